@@ -467,14 +467,14 @@ class LogisticRegression(_Linear):
         # Every class of every target is a binary problem on A, so they are solved many at a time.
         problems = [(y, c) for y in targets for c in range(y.max() + 1)]
         U = np.empty((len(problems), A.shape[1]))
-        for part in _blocks(len(problems), max(64, 2**20 // len(A))):
+        for part in _blocks(len(problems), max(64, 2**22 // len(A))):
             t = np.array([y == c for y, c in problems[part]], np.float32) * 2 - 1
             U[part] = _newton(A, t, penalty)
         for W in np.split(U @ V.T, np.cumsum([y.max() + 1 for y in targets], dtype=int))[:-1]:
             yield W[:, :-1], W[:, -1]
 
 
-def _newton(A: _Array, t: _Array, penalty: _Array, tolerance: float = 1e-3) -> _Array:
+def _newton(A: _Array, t: _Array, penalty: _Array, tolerance: float = 2e-3) -> _Array:
     """For each row of t, the u that minimises penalty·u² / 2 + sum(log(1 + exp(-t A u)))."""
 
     def evaluate(U: _Array, t: _Array) -> tuple[_Array, _Array]:
@@ -490,13 +490,13 @@ def _newton(A: _Array, t: _Array, penalty: _Array, tolerance: float = 1e-3) -> _
 
     solution = np.zeros((len(t), A.shape[1]), np.float32)
     if len(A) > 2000:  # the first steps are crude anyway: take them on a fraction of the rows
-        solution = _newton(A[::5].copy(), t[:, ::5].copy(), penalty / 2, 0.03)
+        solution = _newton(A[::5].copy(), t[:, ::5].copy(), penalty / 2, 0.1)
     U, active, A2 = solution.copy(), np.arange(len(t)), A * A
     objective, wrong = evaluate(U, t)
     for _ in range(100):
         gradient = penalty * U - (t * wrong) @ A
-        wrong *= 1 - wrong  # now each row's curvature
-        step = _conjugate_gradients(A, wrong, penalty, wrong @ A2 + penalty, -gradient)
+        wrong *= 1.000001 - wrong  # now each row's curvature, kept above zero
+        step = _conjugate_gradients(A, A2, wrong, penalty, -gradient)
         gain = -(gradient * step).sum(axis=1)
         going = gain > tolerance * (objective + 0.01)
         solution[active] = U + step * ~going[:, None]  # this close, the full step is safe
@@ -515,28 +515,34 @@ def _newton(A: _Array, t: _Array, penalty: _Array, tolerance: float = 1e-3) -> _
     return solution
 
 
-def _conjugate_gradients(A: _Array, D: _Array, penalty: _Array, diag: _Array, b: _Array) -> _Array:
-    """For each row of D and b, roughly solve (A' D A + penalty) x = b, preconditioned by `diag`."""
-    x, active, residual, direction = np.zeros_like(b), np.arange(len(b)), b, b / diag
-    size = (residual * direction).sum(axis=1)
-    enough = 0.03 * size
-    for _ in range(50):
-        going = size > enough[active]
-        if not going.all():
-            active, D, residual, direction, size = (
-                a[going] for a in (active, D, residual, direction, size)
+def _conjugate_gradients(A: _Array, A2: _Array, D: _Array, penalty: _Array, b: _Array) -> _Array:
+    """For each row of D and b, roughly solve the Newton system (A' D A + penalty) x = b."""
+    # The preconditioner inverts a diagonal plus mean·mean', where `mean` is that of the rows
+    # weighted by D: a small class lies off to one side, which a diagonal alone would miss.
+    mean = D @ A / np.sqrt(1.05 * D.sum(axis=1, keepdims=True))
+    diagonal = D @ A2 + penalty - mean * mean
+    z = mean / diagonal / np.sqrt(1 + (mean * mean / diagonal).sum(axis=1, keepdims=True))
+
+    x, active, residual = np.zeros_like(b), np.arange(len(b)), b
+    direction, previous = np.zeros_like(b), np.ones_like(b[:, 0])
+    for iteration in range(50):
+        scaled = residual / diagonal - z * (z * residual).sum(axis=1, keepdims=True)
+        size = (residual * scaled).sum(axis=1)
+        direction = scaled + (size / previous)[:, None] * direction
+        if iteration == 0:
+            enough = 0.04 * abs(size)
+        if not (going := size > enough[active]).all():
+            active, D, diagonal, z, residual, direction, size = (
+                a[going] for a in (active, D, diagonal, z, residual, direction, size)
             )
         if not len(active):
             break
         product = direction @ A.T
         product *= D
         product = product @ A + penalty * direction
-        length = size / ((direction * product).sum(axis=1) + 1e-30)
-        x[active] += length[:, None] * direction
-        residual = residual - length[:, None] * product
-        scaled = residual / diag[active]
-        previous, size = size, (residual * scaled).sum(axis=1)
-        direction = scaled + (size / previous)[:, None] * direction
+        length = (size / ((direction * product).sum(axis=1) + 1e-30))[:, None]
+        x[active] += length * direction
+        residual, previous = residual - length * product, size
     return x
 
 

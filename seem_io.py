@@ -593,7 +593,7 @@ class _Encoded:
         self.nominal = np.array([values is not None for values in data.features.values()])
 
     def fit(self, X: np.ndarray, Y: np.ndarray) -> _Encoded:
-        numbers = X[:, ~self.nominal]
+        numbers = X.compress(~self.nominal, axis=1)
         self.mean = np.nansum(numbers, axis=0) / np.maximum((~np.isnan(numbers)).sum(axis=0), 1)
         self.low = np.nan_to_num(np.fmin.reduce(numbers))
         span = np.fmax.reduce(numbers) - self.low
@@ -607,7 +607,7 @@ class _Encoded:
         return np.vstack([self.method.predict(self.encode(block)) for block in blocks])
 
     def encode(self, X: np.ndarray) -> np.ndarray:
-        numbers = X[:, ~self.nominal]
+        numbers = X.compress(~self.nominal, axis=1)
         numbers = np.where(np.isnan(numbers), self.mean, numbers)
         if not self.scaled:
             numbers = (numbers - self.low) / self.span
