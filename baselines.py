@@ -199,7 +199,7 @@ def _one_hot(Y: _Array, K: _Array) -> _Array:
 
 
 def _error_dependence(wrong: _Array) -> _Array:
-    """For each pair of dimensions, chi² of their errors against independence, less its 10% level."""
+    """For each pair of dimensions, chi² of its errors against independence, less its 10% level."""
     n, E = len(wrong), wrong.astype(float)
     p = E.sum(axis=0) / max(n, 1)
     both, neither = E.T @ E, (1 - E).T @ (1 - E)

@@ -23,9 +23,10 @@ from typing import Any
 import numpy as np
 
 from baselines import Majority
+from mdknn import MDKNN
 from metrics import _k_fold, hamming_score
-from seem import nearest_neighbors
-from seem_cli import _LEARNERS, _METHODS, _counts
+from seem import SEEM, nearest_neighbors
+from seem_cli import _LEARNERS, _counts
 from seem_io import _Encoded, _load
 
 _Split = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]  # X, Y, and the test rows' X, Y
@@ -56,7 +57,7 @@ def _splits(args: argparse.Namespace) -> Iterator[tuple[str, _Split]]:
 def _ours(method: str, learner: str, X: np.ndarray, Y: np.ndarray, T: np.ndarray) -> np.ndarray:
     if method == "neighbors":
         return np.vstack([nearest_neighbors(X, _K), nearest_neighbors(X, _K, T)])
-    return _METHODS[method](_LEARNERS[learner](), _K).fit(X, Y).predict(T)
+    return (SEEM if method == "seem" else MDKNN)(_LEARNERS[learner](), _K).fit(X, Y).predict(T)
 
 
 def _peer_learner(name: str) -> Any:

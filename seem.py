@@ -17,6 +17,7 @@ is not its own neighbour, and g_j learns from what h_rs says of the rows it was 
 
 Cite: B.-B. Jia and M.-L. Zhang. Multi-dimensional classification via stacked dependency
 exploitation. Science China Information Sciences 63(12), 222102, 2020.
+https://doi.org/10.1007/s11432-019-2905-3
 
 Copyright (c) 2026 the seem-mdc developers. SPDX-License-Identifier: MIT
 """
@@ -61,9 +62,8 @@ class _Estimator:
                 raise ValueError(f"{type(self).__name__} has no parameter {name!r}")
             if inner:
                 part = getattr(self, name)
-                value = (self._default_part() if part is None else part).set_params(
-                    **{inner: value}
-                )
+                part = self._default_part() if part is None else part
+                value = part.set_params(**{inner: value})
             setattr(self, name, value)
         return self
 
@@ -186,9 +186,8 @@ class SEEM(_Method):
     def _first_level(self, X: _Array) -> list[_Array]:
         """For each dimension, the labels that its pair classifiers give it."""
         answers = [phi[_ask(h, X)] for h, phi in zip(self._h, self._phi_inverse, strict=True)]
-        return _by_dimension(
-            answers, self.pairs_, len(X), len(self.classes_)
-        )  # Eq. (2), (n, q - 1)
+        n, q = len(X), len(self.classes_)
+        return _by_dimension(answers, self.pairs_, n, q)  # Eq. (2), (n, q - 1)
 
     def _eta(self, X: _Array | None = None) -> list[_Array]:
         """For each dimension, its pair classifiers' accuracies near X (None: the training rows)."""
@@ -467,7 +466,7 @@ class LogisticRegression(_Linear):
         # Every class of every target is a binary problem on A, so they are solved many at a time.
         problems = [(y, c) for y in targets for c in range(y.max() + 1)]
         U = np.empty((len(problems), A.shape[1]))
-        for part in _blocks(len(problems), max(64, 2**22 // len(A))):
+        for part in _blocks(len(problems), min(256, 2**24 // len(A))):
             t = np.array([y == c for y, c in problems[part]], np.float32) * 2 - 1
             U[part] = _newton(A, t, penalty)
         for W in np.split(U @ V.T, np.cumsum([y.max() + 1 for y in targets], dtype=int))[:-1]:
@@ -483,15 +482,19 @@ def _newton(A: _Array, t: _Array, penalty: _Array, tolerance: float = 2e-3) -> _
         error *= t
         odds = np.clip(error, -30, 30)
         np.exp(odds, out=odds)
-        loss = np.log1p(odds)
+        loss = odds + 1
+        odds /= loss
+        np.log(loss, out=loss)  # log1p is several times slower on most processors
         loss = np.maximum(loss, error, out=loss).sum(axis=1)  # the maximum undoes the clip
-        odds /= np.add(odds, 1, out=error)
         return loss + (U * U) @ penalty / 2, odds
 
-    solution = np.zeros((len(t), A.shape[1]), np.float32)
+    A2 = A * A
     if len(A) > 2000:  # the first steps are crude anyway: take them on a fraction of the rows
         solution = _newton(A[::5].copy(), t[:, ::5].copy(), penalty / 2, 0.1)
-    U, active, A2 = solution.copy(), np.arange(len(t)), A * A
+    else:  # start with each class's log odds as the score of every row
+        lead = t.sum(axis=1) / (len(A) + 2)
+        solution = np.outer(2 * np.arctanh(lead), A.sum(axis=0) / (A2.sum(axis=0) + penalty))
+    U, active = solution.copy(), np.arange(len(t))
     objective, wrong = evaluate(U, t)
     for _ in range(100):
         gradient = penalty * U - (t * wrong) @ A
@@ -529,8 +532,8 @@ def _conjugate_gradients(A: _Array, A2: _Array, D: _Array, penalty: _Array, b: _
         scaled = residual / diagonal - z * (z * residual).sum(axis=1, keepdims=True)
         size = (residual * scaled).sum(axis=1)
         direction = scaled + (size / previous)[:, None] * direction
-        if iteration == 0:
-            enough = 0.04 * abs(size)
+        if iteration == 0:  # a small gradient is solved more closely, or Newton would stop early
+            enough = np.minimum(0.04, abs(size)) * abs(size)
         if not (going := size > enough[active]).all():
             active, D, diagonal, z, residual, direction, size = (
                 a[going] for a in (active, D, diagonal, z, residual, direction, size)
@@ -751,7 +754,5 @@ if __name__ == "__main__":
     try:
         from seem_cli import main
     except ModuleNotFoundError as missing:
-        raise SystemExit(
-            f"The command line needs {missing.name}.py from seem-mdc; alone, this file is a library."
-        ) from None
+        raise SystemExit(f"The command line also needs {missing.name}.py from seem-mdc.") from None
     raise SystemExit(main())

@@ -163,7 +163,7 @@ def _about(path: Path) -> Iterator[None]:
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
     except OSError as error:
-        raise ValueError(f"{path}: {error.strerror}; check the path") from None
+        raise ValueError(f"{path}: {error.strerror or error}") from None
     except MemoryError:
         raise ValueError(
             f"{path}: out of memory; use fewer rows or columns, or --partners"
@@ -172,15 +172,9 @@ def _about(path: Path) -> Iterator[None]:
 
 def _read(path: Path, args: argparse.Namespace) -> _Data:
     counted = args.folds is None or args.folds.removeprefix("-").isdecimal()
+    fold_column = None if counted else args.folds
     with _about(path):
-        data = _load(
-            path,
-            args.encoding,
-            args.targets,
-            args.nominal,
-            args.drop,
-            None if counted else args.folds,
-        )
+        data = _load(path, args.encoding, args.targets, args.nominal, args.drop, fold_column)
         for note in data.notes:
             _say(f"{path}: {note}")
         if counted and (args.folds or not data.folds) and not args.predict:
@@ -196,13 +190,8 @@ def _model(method: str, k: int, data: _Data, args: argparse.Namespace) -> _Encod
         return kind(**{n: v for n, v in options.items() if n in inspect.signature(kind).parameters})
 
     learner = build(_LEARNERS[args.learner], seed=args.seed)
-    options = {
-        "learner": learner,
-        "method": BR(learner),
-        "partners": args.partners,
-        "seed": args.seed,
-    }
-    return _Encoded(build(_METHODS[method], k=k if method in _USE_K else 1, **options), data)
+    options = {"learner": learner, "method": BR(learner), "partners": args.partners}
+    return _Encoded(build(_METHODS[method], k=k, seed=args.seed, **options), data)
 
 
 def _run(method: str, k: int, path: Path, data: _Data, args: argparse.Namespace) -> _Run:
@@ -253,14 +242,8 @@ def _as_json(done: list[tuple[_Data, list[_Run]]], learner: str) -> dict[str, li
             if run.refusal:
                 report["refused"].append({**entry, "reason": run.refusal})
             else:
-                report["results"].append(
-                    {
-                        **entry,
-                        "seconds": run.seconds,
-                        **run.scores,
-                        "first_method": _versus(runs[0], run),
-                    }
-                )
+                entry |= {"seconds": run.seconds, **run.scores}
+                report["results"].append({**entry, "first_method": _versus(runs[0], run)})
     return report
 
 

@@ -48,7 +48,7 @@ class _Table:
 
     @cached_property
     def decimal_marks(self) -> set[str]:
-        """The decimal marks that the file uses beyond doubt, or else the one its delimiter implies."""
+        """The decimal marks that the file uses beyond doubt, or else the delimiter's usual one."""
         cells = {cell for column in self.columns.values() for cell in column if cell}
         plain = "".join(
             c for c in cells if _NUMBER.fullmatch(c) and not _MAYBE_THOUSANDS.fullmatch(c)
@@ -396,9 +396,8 @@ def _load_queries(path: Path, encoding: str, data: _Data) -> tuple[np.ndarray, l
         if values is None:
             columns.append(_numbers(table, name, rows))
             continue
-        code = {_key(value): i for i, value in enumerate(values)} | {
-            v: i for i, v in enumerate(values)
-        }
+        code = {value: i for i, value in enumerate(values)}
+        code = {_key(value): i for value, i in code.items()} | code
         cells = _as_text(table.columns[name])
         columns.append(np.array([code.get(c, code.get(_key(c), -1)) for c in cells]))
         if unseen := sorted({c for c, i in zip(cells, columns[-1], strict=True) if c and i < 0}):
@@ -506,8 +505,8 @@ def _feature(table: _Table, name: str, rows: np.ndarray, nominal: bool) -> tuple
         )
     if not sure and distinct >= 10 and distinct > 0.9 * (codes < distinct).sum():
         raise ValueError(
-            f"column {name!r} is text that differs on almost every row, such as {values[0]!r}, so it "
-            f"identifies rows; leave it out with --drop {name!r}, or keep it with --nominal"
+            f"column {name!r} is text that differs on almost every row, such as {values[0]!r}, "
+            f"so it identifies rows; leave it out with --drop {name!r}, or keep it with --nominal"
         )
     if not sure and (clash := _case_clash(table, name, values)):
         table.notes.append(f"{clash}; they are read as two categories")
@@ -537,25 +536,19 @@ def _numbers(table: _Table, name: str, rows: np.ndarray) -> np.ndarray:
         if abs(value[cell]) > 1e100:
             raise ValueError(
                 f"{table.place(name, cell)}: {cell!r} is not a plain, finite number; correct it, "
-                f"write ? if it is missing, or read the column as categories with --nominal {name!r}"
+                f"write ? if it is missing, or read categories with --nominal {name!r}"
             )
         if mark := "," if "," in cell else "." if "." in cell else "":
             marked[mark].append(cell)
-    for mark, others in ((",", marked["."]), (".", marked[","])):
-        doubtful = mark != "." or table.delimiter != ","
-        if (
-            doubtful
-            and marked[mark]
-            and (
-                others
-                or all(map(_MAYBE_THOUSANDS.fullmatch, marked[mark]))
-                and table.decimal_marks != {mark}
-            )
-        ):
+    for mark, other in (",.", ".,"):
+        if not marked[mark] or (mark, table.delimiter) == (".", ","):
+            continue
+        thousands = all(map(_MAYBE_THOUSANDS.fullmatch, marked[mark]))
+        if marked[other] or thousands and table.decimal_marks != {mark}:
             cell = min(filter(None, marked.values()), key=len)[0]
             raise ValueError(
-                f"{table.place(name, cell)}: the mark in {cell!r} may separate decimals or thousands; "
-                "save the file with one decimal mark and no thousands separator"
+                f"{table.place(name, cell)}: the mark in {cell!r} may separate decimals or "
+                "thousands; save the file with one decimal mark and no thousands separator"
             )
     return np.array([value[cell] for cell in cells])
 
@@ -565,9 +558,7 @@ def _folds(table: _Table, name: str, rows: np.ndarray) -> list[tuple[np.ndarray,
     if None in values:
         raise ValueError(f"{table.place(name, None)}: the fold is missing; give every row one")
     if not 2 <= len(values) <= _MAX_VALUES:
-        raise ValueError(
-            f"--folds: column {name!r} must hold from 2 to {_MAX_VALUES:,} values, not {len(values):,}"
-        )
+        raise ValueError(f"--folds: column {name!r} must hold from 2 to {_MAX_VALUES:,} values")
     order = sorted(range(len(values)), key=lambda f: len(_key(values[f]) or ""))  # 2 before 10
     return [(np.flatnonzero(codes != f), np.flatnonzero(codes == f)) for f in order]
 
@@ -576,8 +567,8 @@ def _check_cells(m: int, widths: dict[str, int]) -> None:
     if m * sum(widths.values()) > _MAX_CELLS:
         widest = max(widths, key=lambda name: widths[name])
         raise ValueError(
-            f"{m:,} rows by {sum(widths.values()):,} encoded columns is over the limit of 2^30 cells; "
-            f"use fewer rows, or --drop columns (the widest is {widest!r}, with {widths[widest]:,})"
+            f"{m:,} rows by {sum(widths.values()):,} encoded columns is over the limit of 2^30 "
+            f"cells; use fewer rows, or --drop columns (the widest is {widest!r})"
         )
 
 

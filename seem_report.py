@@ -9,6 +9,7 @@ import textwrap
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -36,7 +37,7 @@ def _outcome(p: float, lead: float) -> str:
 
 
 def _versus(first: _Run, other: _Run) -> dict[str, str]:
-    """Per metric, whether `first` wins, ties or loses by the paired t-test, where one is possible."""
+    """Per metric, whether `first` wins, ties or loses by the paired t-test, if it can be run."""
     if first is other or first.refusal or other.refusal:
         return {}
     both = {metric: (first.scores[metric], other.scores[metric]) for metric in _METRICS}
@@ -93,7 +94,7 @@ def _table(data: _Data, runs: list[_Run], settings: str) -> Iterator[str]:
         rows.append([run.label, *([*cells, f"{run.seconds:7.2f}"] if cells else ["N/A"] * 3)])
     yield from _grid(rows)
     if len(runs) > 1:
-        yield f"\n* {runs[0].label} is significantly better, o significantly worse (paired t-test, 0.05)"
+        yield f"\n* {runs[0].label} is significantly better, o worse (paired t-test, 0.05)"
 
 
 def _summary(files: list[list[_Run]]) -> Iterator[str]:
@@ -128,11 +129,11 @@ def _explain(data: _Data, model: _Encoded, train: np.ndarray, row: int) -> Itera
     predicted = model.predict(data.X[[row]])[0]
 
     yield from _describe(data)
-    yield f"\nRow {data.rows[row]} is held out. Its {len(N)} nearest of {len(train)} training rows:\n"
+    yield f"\nRow {data.rows[row]} is held out. Its nearest of {len(train)} training rows:\n"
     neighbors = [["Row", "Distance", ", ".join(names)]]
     for i, distance in zip(train[N], distances, strict=True):
-        labels = ", ".join(c[y] for c, y in zip(classes, data.Y[i], strict=True))
-        neighbors.append([str(data.rows[i]), f"{distance:.3f}", labels])
+        truth = ", ".join(c[y] for c, y in zip(classes, data.Y[i], strict=True))
+        neighbors.append([str(data.rows[i]), f"{distance:.3f}", truth])
     yield from _grid(neighbors)
     for j, (name, labels) in enumerate(data.targets.items()):
         known = [labels[c] for c in seem.classes_[j]]
@@ -141,63 +142,50 @@ def _explain(data: _Data, model: _Encoded, train: np.ndarray, row: int) -> Itera
             answers = zip(partners, y_hat[j][0], eta[j][0], strict=True)
             rows = [[names[partner], known[y], f"{e:.2f}"] for partner, y, e in answers]
             yield from _grid([["Paired with", "Answer, Eq. (2)", "eta, Eq. (4)"], *rows])
-            yield _wrap(
-                f"Z, Eq. (6): [{', '.join(f'{z + 0:+.2f}' for z in seem._Z(x, j, y_hat, eta)[0])}]"
-            )
+            Z_j = ", ".join(f"{z + 0:+.2f}" for z in seem._Z(x, j, y_hat, eta)[0])  # + 0: no -0.00
+            yield _wrap(f"Z, Eq. (6): [{Z_j}]")
         yield _wrap(f"Predicted: {labels[predicted[j]]}   True: {labels[data.Y[row, j]]}")
 
 
 def _plot(files: list[tuple[_Data, list[_Run]]], learner: str, suffix: str) -> bytes:
-    """A row of panels per file: methods side by side (Figure 1), or scores against k (Figure 2)."""
+    """A picture with a row of panels for each file, one panel for each metric."""
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(11, 3.2 * len(files) + 0.3), layout="constrained")
-    for panels, (data, runs) in zip(
-        figure.subplots(len(files), 3, squeeze=False), files, strict=True
-    ):
+    grid = figure.subplots(len(files), 3, squeeze=False)
+    for panels, (data, runs) in zip(grid, files, strict=True):
         runs = [run for run in runs if run.scores]
-        methods, ks = (
-            list(dict.fromkeys(run.method for run in runs)),
-            sorted({run.k for run in runs}),
-        )
+        sweep = len({run.k for run in runs}) > 1
         for axes, (metric, title) in zip(panels, _TITLES.items(), strict=True):
-            for i, method in enumerate(methods):
-                own = sorted((run for run in runs if run.method == method), key=lambda run: run.k)
-                scores = [run.scores[metric] for run in own]
-                mean, spread, color = np.mean(scores, axis=1), list(map(_spread, scores)), f"C{i}"
-                if len(ks) == 1:
-                    axes.plot(
-                        i + np.linspace(-0.2, 0.2, len(scores[0])),
-                        scores[0],
-                        ".",
-                        color=color,
-                        alpha=0.4,
-                    )
-                    axes.errorbar(i, mean, spread, fmt="o", color=color, capsize=4)
-                elif len(own) == 1:  # a method that has no k
-                    axes.axhline(mean[0], linestyle="--", color=color, label=method)
-                else:
-                    axes.errorbar(
-                        [run.k for run in own],
-                        mean,
-                        spread,
-                        fmt="o-",
-                        color=color,
-                        capsize=3,
-                        label=method,
-                    )
-            if len(ks) == 1:
-                axes.set_xticks(range(len(methods)), methods, rotation=60 * (len(methods) > 6))
-            else:
-                axes.set(xticks=ks, xlabel="k")
+            (_against_k if sweep else _side_by_side)(axes, runs, metric)
             axes.set_title(textwrap.fill(_printable(data.name), 36), parse_math=False)
             axes.set_ylabel(title)
             axes.grid(axis="y", alpha=0.3)
-        if len(ks) > 1:
+        if sweep:
             panels[-1].legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
-    figure.supxlabel(
-        f"Mean and standard deviation over the folds; learner {learner}", fontsize="medium"
-    )
+    caption = f"Mean and standard deviation over the folds; learner {learner}"
+    figure.supxlabel(caption, fontsize="medium")
     picture = io.BytesIO()
     figure.savefig(picture, format=suffix, dpi=110)
     return picture.getvalue()
+
+
+def _side_by_side(axes: Any, runs: list[_Run], metric: str) -> None:
+    """Figure 1, with a dot for each fold."""
+    for i, scores in enumerate(run.scores[metric] for run in runs):
+        axes.plot(i + np.linspace(-0.2, 0.2, len(scores)), scores, f"C{i}.", alpha=0.4)
+        axes.errorbar(i, np.mean(scores), _spread(scores), fmt=f"C{i}o", capsize=4)
+    axes.set_xticks(range(len(runs)), [run.method for run in runs], rotation=90 * (len(runs) > 6))
+
+
+def _against_k(axes: Any, runs: list[_Run], metric: str) -> None:
+    """Figure 2. A method that has no k is a dashed line."""
+    for i, method in enumerate(dict.fromkeys(run.method for run in runs)):
+        own = sorted((run.k, run.scores[metric]) for run in runs if run.method == method)
+        ks, scores = zip(*own, strict=True)
+        mean, spread = np.mean(scores, axis=1), list(map(_spread, scores))
+        if len(ks) == 1:
+            axes.axhline(mean[0], linestyle="--", color=f"C{i}", label=method)
+        else:
+            axes.errorbar(ks, mean, spread, fmt=f"C{i}o-", capsize=3, label=method)
+    axes.set(xticks=sorted({run.k for run in runs}), xlabel="k")

@@ -286,10 +286,11 @@ SCALES = {"unit": lambda X: X, "raw": lambda X: X * [1, 300, 0.01, 20, 1] + [0, 
 
 
 @pytest.mark.parametrize("scale", SCALES)
-@pytest.mark.parametrize(("m", "C"), [(300, 1), (300, 0.01), (2500, 30)])
-def test_logistic_regression_reaches_liblinears_objective(scale, m, C):
+@pytest.mark.parametrize("noise", [0, 0.4])
+@pytest.mark.parametrize(("m", "C"), [(300, 1), (300, 0.01), (300, 1e4), (2500, 30), (3000, 1e4)])
+def test_logistic_regression_reaches_liblinears_objective(scale, noise, m, C):
     linear_model = pytest.importorskip("sklearn.linear_model")
-    X, Y = dataset(m)
+    X, Y = dataset(m, noise=noise)
     X, y = SCALES[scale](X), Y[:, 2]
     ours = LogisticRegression(C).fit(X, y)
     for c in range(4):
@@ -639,7 +640,7 @@ def test_the_file_works_alone(tmp_path, path, module):
     shutil.copy(seem.__file__, tmp_path / path)
     program = f"""if True:
         import pickle, sys, {module} as s
-        model = s.SEEM(s.LinearSVM(), k=2).fit([[0], [1], [8], [9]] * 3, [["a", 1], ["a", 1], ["b", 2], ["b", 2]] * 3)
+        model = s.SEEM(s.LinearSVM(), k=2).fit([[0], [9]] * 6, [["a", 1], ["b", 2]] * 6)
         print(pickle.loads(pickle.dumps(model)).predict([[9]]).tolist())
         print(sorted(set(sys.modules) & {{"sklearn", "scipy", "pandas", "metrics", "seem_cli"}}))
     """
