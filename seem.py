@@ -284,15 +284,16 @@ class _Neighbors:
         order = rows.argsort(kind="stable")
         self.kept = np.delete(np.arange(len(X)), order[n:][rows[order[n:]] == rows[order[:-n]]])
 
-        # Row b is stored as (-2b, |b|²), whose product with (a, 1) is |a - b|² - |a|².
+        # Row b becomes the column (-2b, |b|²), whose product with (a, 1) is |a - b|² - |a|².
         self.center = np.median(X[:: len(X) // 256 + 1], axis=0)
         B = X[self.kept] - self.center
         self.scale = max(B.max(), -B.min(), 1e-100)
         B /= self.scale
         self.groups = int((n * len(B)) ** 0.5)  # from n to len(B)
-        self.table = np.zeros((len(B) + -len(B) % self.groups, X.shape[1] + 1), np.float32)
-        self.table[: len(B)] = np.column_stack([-2 * B, (B * B).sum(axis=1)])
-        self.table[len(B) :, -1] = 1e35  # rows that only fill the groups are never near
+        self.table = np.zeros((X.shape[1] + 1, len(B) + -len(B) % self.groups), np.float32)
+        self.table[:-1, : len(B)] = -2 * B.T
+        self.table[-1, : len(B)] = (B * B).sum(axis=1)
+        self.table[-1, len(B) :] = 1e35  # what only fills the groups is never near
 
     def of(self, queries: _Array | None = None) -> _Array:
         """The (n, k) neighbours of the queries, or of the training rows."""
@@ -314,19 +315,22 @@ class _Neighbors:
 
     def _search(self, queries: _Array, k: int) -> _Array:
         N = np.empty((len(queries), k), int)
-        for block in _blocks(len(queries), max(128, min(2**21 // len(self.table), 1024))):
-            Q = queries[block]
+        # A block is quicker if its queries leave the same features at the centre, as one-hot do.
+        order = np.lexsort(np.packbits(queries != self.center, axis=1).T)
+        for part in _blocks(len(queries), max(128, min(2**21 // self.table.shape[1], 1024))):
+            Q = queries[order[part]]
             i, rows = self._shortlist(Q, k)
             ranked = rows[np.lexsort((rows, self.distances(Q, i, rows), i))]
-            N[block] = ranked[np.searchsorted(i, np.arange(len(Q)))[:, None] + np.arange(k)]
+            N[order[part]] = ranked[i.searchsorted(np.arange(len(Q)))[:, None] + np.arange(k)]
         return N
 
     def _shortlist(self, Q: _Array, k: int) -> tuple[_Array, _Array]:
         """(query, training row) index pairs, by query, that include each query's k nearest."""
         n, d = Q.shape
         A = np.clip((Q - self.center) / self.scale, -1e10, 1e10)  # so far out, all are listed
-        rough = self.table @ np.column_stack([A, np.ones(n)]).astype(np.float32).T
-        rough = rough.reshape(-1, self.groups, n)
+        A1 = np.column_stack([A, np.ones(n)]).astype(np.float32)
+        used = slice(None) if A1.any(axis=0).all() else A1.any(axis=0)
+        rough = (self.table[used].T @ A1[:, used].T).reshape(-1, self.groups, n)
         # The k-th smallest of the groups' minima is no nearer than the k-th neighbour.
         minima = rough.min(axis=0).T.copy()  # (n, groups)
         limit = np.partition(minima, k - 1, axis=1)[:, k - 1]
