@@ -120,7 +120,7 @@ def _read_csv(text: str, known: Collection[str]) -> _Table:
     top = next(i for i, n in enumerate(filled) if n > most / 2)  # a title fills few cells
     if any(filled[:top]):
         notes.append(f"took line {rows[top][0]} as the header, and skipped the text above it")
-    if blank := sum(len(cells) > 1 and not any(cells) for _, cells in rows[top:]):
+    if blank := sum(len(cells) > 0 and not any(cells) for _, cells in rows[top:]):
         notes.append(f"skipped {blank} rows of empty cells")
     (header_line, names), *rows = [row for row in rows[top:] if any(row[1])]
 
@@ -138,7 +138,9 @@ def _read_csv(text: str, known: Collection[str]) -> _Table:
             f"line {header_line} looks like data, not a header; add a row of column names"
         )
 
-    unnamed = {i: f"Unnamed: {i}" for i, name in enumerate(names) if not name}  # as pandas has it
+    # Named as pandas would. A frame that was saved, read and saved again has an "Unnamed: 0".
+    unnamed = {i: f"Unnamed: {i}" for i, name in enumerate(names) if not name}
+    unnamed = {i: f"{name}.{len(names)}" if name in names else name for i, name in unnamed.items()}
     columns = _columns([unnamed.get(i, name) for i, name in enumerate(names)], rows)
     columns = {n: cells for n, cells in columns.items() if any(cells) or n not in unnamed.values()}
     for name in list(itertools.takewhile(re.compile(r"Unnamed: [\d.]+").fullmatch, columns)):
@@ -297,6 +299,9 @@ def _read_mat(path: Path) -> _Table:
         raise ValueError(
             f"data.norm is {X.shape} and target {Y.shape}; each needs a row per example"
         )
+    if (abs(X) > 1e100).any():
+        row, column = np.argwhere(abs(X) > 1e100)[0] + 1
+        raise ValueError(f"row {row}, column 'x{column}' is not finite; write NaN if it is missing")
     for i, (train, test) in enumerate(folds, 1):
         if not np.isin(np.r_[train, test], np.arange(len(X))).all() or np.isin(test, train).any():
             raise ValueError(
@@ -460,13 +465,15 @@ def _categories(table: _Table, name: str, rows: np.ndarray) -> tuple[list[Any], 
     return [spelling[key] for key in code], np.array([code[keys[cell]] for cell in cells])
 
 
-def _case_clash(table: _Table, name: str, values: list[Any]) -> str | None:
-    """A description of two values that differ only in letter case, if there are any."""
+def _clash(table: _Table, name: str, values: list[Any]) -> str | None:
+    """A description of two values that look like spellings of one, if there are any."""
     seen: dict[str, str] = {}
     for value in filter(None, values):
-        if (other := seen.setdefault(value.casefold(), value)) != value:
+        plain = " ".join(unicodedata.normalize("NFKC", value).casefold().split()).rstrip(".")
+        if (other := seen.setdefault(plain, value)) != value:
             rare, common = sorted([value, other], key=table.columns[name].count)
-            return f"{table.place(name, rare)}: {rare!r} and {common!r} differ only in letter case"
+            how = "letter case" if rare.casefold() == common.casefold() else "how they are typed"
+            return f"{table.place(name, rare)}: {rare!r} and {common!r} differ only in {how}"
     return None
 
 
@@ -481,7 +488,7 @@ def _target(
         )
     if not (nominal or table.declared.get(name)):
         keep = f"or keep them as they are with --nominal {name!r}"
-        if clash := _case_clash(table, name, classes):
+        if clash := _clash(table, name, classes):
             raise ValueError(f"{clash}; spell them alike, {keep}")
         fractions = [c for c in classes if _NUMBER.fullmatch(c) and float(c.replace(",", ".")) % 1]
         if fractions and len(classes) > len(rows) / 2:
@@ -508,7 +515,7 @@ def _feature(table: _Table, name: str, rows: np.ndarray, nominal: bool) -> tuple
             f"column {name!r} is text that differs on almost every row, such as {values[0]!r}, "
             f"so it identifies rows; leave it out with --drop {name!r}, or keep it with --nominal"
         )
-    if not sure and (clash := _case_clash(table, name, values)):
+    if not sure and (clash := _clash(table, name, values)):
         table.notes.append(f"{clash}; they are read as two categories")
     return values, codes
 

@@ -149,6 +149,7 @@ def _explain(data: _Data, model: _Encoded, train: np.ndarray, row: int) -> Itera
 
 def _plot(files: list[tuple[_Data, list[_Run]]], learner: str, suffix: str) -> bytes:
     """A picture with a row of panels for each file, one panel for each metric."""
+    from matplotlib import rc_context
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(11, 3.2 * len(files) + 0.3), layout="constrained")
@@ -166,7 +167,8 @@ def _plot(files: list[tuple[_Data, list[_Run]]], learner: str, suffix: str) -> b
     caption = f"Mean and standard deviation over the folds; learner {learner}"
     figure.supxlabel(caption, fontsize="medium")
     picture = io.BytesIO()
-    figure.savefig(picture, format=suffix, dpi=110)
+    with rc_context({"svg.fonttype": "none"}):  # text, not outlines
+        figure.savefig(picture, format=suffix, dpi=110)
     return picture.getvalue()
 
 
