@@ -295,7 +295,8 @@ def test_logistic_regression_reaches_liblinears_objective(scale, noise, m, C):
     ours = LogisticRegression(C).fit(X, y)
     for c in range(4):
         t = np.where(y == c, 1, -1)
-        peer = linear_model.LogisticRegression(C=C, solver="liblinear", tol=1e-8).fit(X, t)
+        peer = linear_model.LogisticRegression(solver="liblinear", tol=1e-8)
+        peer.fit(X, t, sample_weight=np.full(m, C))  # its argument C is deprecated
         reached, best = (
             (w @ w + b * b) / 2 + C * np.logaddexp(0, -t * (X @ w + b)).sum()
             for w, b in [(ours.coef_[c], ours.intercept_[c]), (peer.coef_[0], peer.intercept_[0])]
@@ -329,7 +330,7 @@ def test_softmax_nears_scikit_learns_objective(scale, C):
         (model.coef_**2).sum() / 2 - C * np.log(model.predict_proba(X)[np.arange(400), y]).sum()
         for model in (
             SoftmaxRegression(C).fit(X, y),
-            linear_model.LogisticRegression(C=C, solver="newton-cg").fit(X, y),
+            linear_model.LogisticRegression(solver="newton-cg").fit(X, y, np.full(400, C)),
         )
     )
     assert ours == pytest.approx(best, rel=0.01)
