@@ -15,6 +15,7 @@ import itertools
 import statistics
 import time
 import tracemalloc
+import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -148,6 +149,7 @@ def _main() -> None:
     if unknown := {*methods} - {"seem", "mdknn", "neighbors"} | {*learners} - {*_LEARNERS}:
         parser.error(f"unknown method or learner: {', '.join(sorted(unknown))}")
     if not args.no_peer:
+        warnings.filterwarnings("ignore", "The solver 'liblinear' was deprecated")
         _peer("neighbors", "lr", *[np.eye(2 * _K)] * 3)  # imports are not part of any timing
         _peer_learner("lr")
 

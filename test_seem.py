@@ -285,6 +285,7 @@ def test_prediction_works_in_blocks():
 SCALES = {"unit": lambda X: X, "raw": lambda X: X * [1, 300, 0.01, 20, 1] + [0, 1000, 0, -50, 0]}
 
 
+@pytest.mark.filterwarnings("ignore:The solver 'liblinear' was deprecated")
 @pytest.mark.parametrize("scale", SCALES)
 @pytest.mark.parametrize("noise", [0, 0.4])
 @pytest.mark.parametrize(("m", "C"), [(300, 1), (300, 0.01), (300, 1e4), (2500, 30), (3000, 1e4)])
