@@ -175,8 +175,8 @@ def _plot(files: list[tuple[_Data, list[_Run]]], learner: str, suffix: str) -> b
 def _side_by_side(axes: Any, runs: list[_Run], metric: str) -> None:
     """Figure 1, with a dot for each fold."""
     for i, scores in enumerate(run.scores[metric] for run in runs):
-        axes.plot(i + np.linspace(-0.2, 0.2, len(scores)), scores, f"C{i}.", alpha=0.4)
-        axes.errorbar(i, np.mean(scores), _spread(scores), fmt=f"C{i}o", capsize=4)
+        axes.plot(i + np.linspace(-0.2, 0.2, len(scores)), scores, ".", color=f"C{i}", alpha=0.4)
+        axes.errorbar(i, np.mean(scores), _spread(scores), fmt="o", color=f"C{i}", capsize=4)
     axes.set_xticks(range(len(runs)), [run.method for run in runs], rotation=90 * (len(runs) > 6))
 
 
@@ -189,5 +189,5 @@ def _against_k(axes: Any, runs: list[_Run], metric: str) -> None:
         if len(ks) == 1:
             axes.axhline(mean[0], linestyle="--", color=f"C{i}", label=method)
         else:
-            axes.errorbar(ks, mean, spread, fmt=f"C{i}o-", capsize=3, label=method)
+            axes.errorbar(ks, mean, spread, fmt="o-", color=f"C{i}", capsize=3, label=method)
     axes.set(xticks=sorted({run.k for run in runs}), xlabel="k")
