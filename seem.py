@@ -556,7 +556,7 @@ def _conjugate_gradients(A: _Array, A2: _Array, D: _Array, penalty: _Array, b: _
 class _SGD(_Linear):
     """Seeded mini-batch SGD on |w|² / 2 + C sum(loss), with a free bias and no rate to tune."""
 
-    _zeros: Callable[..., _Array]  # (K, d) to the weights before the first step, d second last
+    _class_axes: int  # the weights are (K, d) if this is 1, and (K, K, d) if 2
     _downhill: Callable[..., _Array]  # minus the gradient of the loss, from a weighted batch
 
     def __init__(self, C: float = 1.0, seed: int = 0) -> None:
@@ -568,24 +568,30 @@ class _SGD(_Linear):
         V, penalty = _whiten(X - mean, self.C)
         A = np.column_stack([(X - mean) @ V, np.ones(len(X))]).astype(np.float32)
         for y in targets:
-            U = self._descend(A, y, np.append(penalty, np.float32(0))[:, None])
-            coef = np.moveaxis(V @ U[..., :-1, :], -2, -1)
-            yield np.ascontiguousarray(coef), U[..., -1, :] - coef @ mean
+            U = self._descend(A, y, np.append(penalty, np.float32(0)))
+            coef = U[..., :-1] @ V.T
+            yield coef, U[..., -1] - coef @ mean
 
     def _descend(self, A: _Array, y: _Array, penalty: _Array) -> _Array:
-        # A batch has b rows of each class, weighted by class size, so no rare class is starved.
-        sizes = np.bincount(y)
-        b = min(max(np.clip(len(A) // 10, 256, 4096) // len(sizes), 16), sizes.max())
-        weight = (sizes / b).astype(np.float32)[:, None, None]
-        order = np.random.default_rng(self.seed).permutation(len(A))
-        order = order[y[order].argsort(kind="stable")]
-        first, sizes = (sizes.cumsum() - sizes)[:, None], sizes[:, None]
+        (m, d), sizes = A.shape, np.bincount(y)[:, None]
+        K, steps = len(sizes), int(np.clip(2.5 * m**0.5, 100, 400))
+        if K > 2048 or K**self._class_axes * d > 2**25:
+            raise _TooLarge(
+                f"{type(self).__name__} over {K:,} classes and {d - 1:,} features would need "
+                "too much memory; use the lr or cart learner"
+            )
 
-        U = self._zeros(len(sizes), A.shape[1])
+        # A batch has b rows of each class, weighted by class size, so no rare class is starved.
+        b = min(max(np.clip(m // 10, 256, 4096) // K, 16), sizes.max())
+        weight = (sizes / b).astype(np.float32)[:, None]
+        order = np.random.default_rng(self.seed).permutation(m)
+        order = order[y[order].argsort(kind="stable")]
+        rows = order[sizes.cumsum(axis=0) - sizes + np.arange(steps * b) % sizes]
+
+        U = np.zeros((K,) * self._class_axes + (d,), np.float32)
         power, penalty = U + 1e-20, U + penalty
-        steps = int(np.clip(2.5 * len(A) ** 0.5, 100, 400))
         for step in range(steps):
-            batch = A.take(order[first + np.arange(step * b, step * b + b) % sizes], axis=0)
+            batch = A.take(rows[:, step * b : step * b + b], axis=0)  # (K, b, d)
             move = self._downhill(U, batch, weight)
             move -= penalty * U
             # Each weight's step is scaled by its recent gradients (RMSProp), and decays to zero.
@@ -603,19 +609,13 @@ class LinearSVM(_SGD):
     `coef_[a, b]` and `intercept_[a, b]` favour class a over class b, and are minus those of [b, a].
     """
 
-    def _zeros(self, K: int, d: int) -> _Array:
-        if K * K * d > 2**25:
-            raise _TooLarge(
-                f"a one-vs-one SVM over {K:,} classes and {d - 1:,} features would need about "
-                f"{K * K * d * 40 / 2**30:.1f} GB of memory; use the lr or cart learner"
-            )
-        return np.zeros((K, d, K), np.float32)
+    _class_axes = 2
 
     def _downhill(self, U: _Array, batch: _Array, weight: _Array) -> _Array:
-        inside = (batch @ U < 1).astype(np.float32)  # (K, b, K): rows within a rival's margin
-        pull = batch.transpose(0, 2, 1) @ inside
+        inside = U @ batch.transpose(0, 2, 1) < 1  # (K, K, b): rows within a rival's margin
+        pull = inside.astype(np.float32) @ batch
         pull *= weight
-        return pull - pull.transpose(2, 1, 0)
+        return pull - pull.transpose(1, 0, 2)
 
     def _scores(self, X: _Array) -> _Array:
         K, _, d = self.coef_.shape
@@ -626,22 +626,21 @@ class LinearSVM(_SGD):
 class SoftmaxRegression(_SGD):
     """Multinomial logistic regression. Not the paper's LR, and often better than it."""
 
+    _class_axes = 1
+
     def predict_proba(self, X: ArrayLike) -> _Array:
         """The (n, K) probabilities of the classes."""
         scores = self._scores(_check_query(self, X))
         return _probabilities(scores, scores)
 
-    def _zeros(self, K: int, d: int) -> _Array:
-        return np.zeros((d, K), np.float32)
-
     def _downhill(self, U: _Array, batch: _Array, weight: _Array) -> _Array:
-        d, K = U.shape
+        K, d = U.shape
         rows = batch.reshape(-1, d)
-        P = U.T @ rows.T
+        P = U @ rows.T
         P = np.exp(np.maximum(P - P.max(axis=0), -30))
         P = (P / P.sum(axis=0)).reshape(K, K, -1)  # (predicted class, true class, b)
         residual = (np.eye(K, dtype=np.float32)[:, :, None] - P) * weight[:, 0]
-        return rows.T @ residual.reshape(K, -1).T
+        return residual.reshape(K, -1) @ rows
 
 
 # ------------------------------------------------------------------------------ Input and labels

@@ -385,9 +385,12 @@ def test_cart_has_no_limit_on_depth_or_classes():
     assert CART(2).fit(close, [0, 1]).predict(close).tolist() == [0, 1]
 
 
-def test_svm_refuses_too_many_classes():
-    with pytest.raises(ValueError, match="3,000 classes.*memory"):
-        LinearSVM().fit(dataset(3000)[0], np.arange(3000))
+@pytest.mark.parametrize(
+    "learner, K, d", [(LinearSVM, 2049, 2), (SoftmaxRegression, 2049, 2), (LinearSVM, 1024, 32)]
+)
+def test_sgd_refuses_too_many_classes(learner, K, d):
+    with pytest.raises(ValueError, match=f"{K:,} classes and {d} features.*memory"):
+        learner().fit(np.random.default_rng(0).random((K, d)), np.arange(K))
 
 
 @pytest.mark.parametrize("learner", [LogisticRegression(0), LinearSVM(np.nan), LinearSVM, "svm"])
