@@ -17,10 +17,13 @@ __all__ = [
     "hamming_score",
     "paired_t_test",
     "sub_exact_match",
+    "target_scores",
     "wilcoxon",
 ]
 
-_Fold = tuple[np.ndarray, np.ndarray]  # the training rows and the test rows
+Fold = tuple[np.ndarray, np.ndarray]  # the training rows and the test rows
+_ROUNDING = 1e-12  # scores that differ by less than this share are equal but for rounding
+_EXACT, _EXACT_WITH_TIES = 50, 13  # the most pairs for which Wilcoxon's test is exact, as in SciPy
 
 
 def hamming_score(Y_true: ArrayLike, Y_pred: ArrayLike) -> float:
@@ -38,35 +41,93 @@ def sub_exact_match(Y_true: ArrayLike, Y_pred: ArrayLike) -> float:
     return float((_wrong(Y_true, Y_pred).sum(axis=1) <= 1).mean())
 
 
-_METRICS = {metric.__name__: metric for metric in (hamming_score, exact_match, sub_exact_match)}
+METRICS = {metric.__name__: metric for metric in (hamming_score, exact_match, sub_exact_match)}
 
 
-def _wrong(Y_true: ArrayLike, Y_pred: ArrayLike) -> np.ndarray:
-    true, predicted = np.asarray(Y_true, object), np.asarray(Y_pred, object)
+def target_scores(Y_true: ArrayLike, Y_pred: ArrayLike) -> dict[str, list[float]]:
+    """Each target's accuracy, and its balanced accuracy: the mean over its true classes."""
+    right, balanced = ~_wrong(Y_true, Y_pred).T, []
+    for y, hit in zip(_labels("Y_true", Y_true).reshape(len(right.T), -1).T, right, strict=True):
+        code = {label: c for c, label in enumerate(dict.fromkeys(y))}
+        codes = np.fromiter(map(code.get, y), int, len(y))
+        balanced.append(float(np.mean(np.bincount(codes, hit) / np.bincount(codes))))
+    return {"accuracy": right.mean(axis=1).tolist(), "balanced_accuracy": balanced}
+
+
+def _wrong(Y_true: Any, Y_pred: Any) -> np.ndarray:
+    """(n, q): where the labels differ, once it is sure that they can be compared."""
+    true, predicted = _labels("Y_true", Y_true), _labels("Y_pred", Y_pred)
     if true.shape != predicted.shape:
         raise ValueError(f"Y_true has shape {true.shape}, but Y_pred has shape {predicted.shape}")
-    if true.ndim not in (1, 2) or not true.size:
-        raise ValueError(f"a score needs a table of labels, but the shape is {true.shape}")
-    return (true != predicted).reshape(len(true), -1)
+    a, b = (list(getattr(Y, "columns", [])) for Y in (Y_true, Y_pred))
+    if any(name in b and name != other for name, other in zip(a, b, strict=False)):
+        raise ValueError(f"Y_true has the columns {a}, but Y_pred has {b}; put them in one order")
+    true, predicted = true.reshape(len(true), -1), predicted.reshape(len(true), -1)
+    for j in range(true.shape[1]):
+        if not _kinds("Y_true", true, j) & _kinds("Y_pred", predicted, j):
+            raise ValueError(
+                f"column {j} would compare text with numbers, such as {true[0, j]!r} with "
+                f"{predicted[0, j]!r}; convert one side"
+            )
+    return true != predicted
+
+
+def _labels(name: str, Y: Any) -> np.ndarray:
+    if hasattr(Y, "toarray"):
+        raise ValueError(f"{name} is sparse; pass {name}.toarray()")
+    labels = np.array(Y.astype(object) if hasattr(Y, "astype") else Y, object)
+    if labels.ndim not in (1, 2) or not labels.size or np.ndim(labels.flat[0]):
+        raise ValueError(f"a score needs a table of labels, but {name} has shape {labels.shape}")
+    if isinstance(Y, np.ma.MaskedArray):
+        labels[np.ma.getmaskarray(Y)] = None
+    return labels
+
+
+def _kinds(name: str, Y: np.ndarray, j: int) -> set[tuple[bool, bool]]:
+    """Which of text, bytes and other values a column holds. None of them may be missing."""
+    distinct = set(Y[:, j])
+    for label in distinct:
+        if label is None or str(label == label) != "True":  # NaN, and pandas' NA and NaT
+            i = [other is label for other in Y[:, j]].index(True)
+            raise ValueError(f"{name}[{i}, {j}] is missing ({label}); leave that row out")
+    return {(isinstance(label, str), isinstance(label, bytes)) for label in distinct}
 
 
 def cross_validate(
-    model: Any, X: Any, Y: Any, folds: int | Iterable[_Fold] = 10, seed: int = 0
+    model: Any, X: Any, Y: Any, folds: int | Iterable[Fold] = 10, seed: int = 0
 ) -> dict[str, list[float]]:
     """Each metric's value on each fold, from a fresh copy of the model.
 
-    `folds` is a count, for rows shuffled with `seed`, or pairs of training and test indices.
+    `folds` is a count, for rows shuffled with `seed`, or (train, test) pairs of indices or masks.
     """
-    if len(X) != len(Y):
+    if hasattr(X, "toarray"):
+        raise ValueError("X is sparse; pass X.toarray()")
+    if len(X) != len(_labels("Y", Y)):
         raise ValueError(f"X has {len(X)} rows, but Y has {len(Y)}")
-    scores: dict[str, list[float]] = {name: [] for name in _METRICS}
-    for train, test in folds if isinstance(folds, Iterable) else _k_fold(len(X), folds, seed):
-        fitted = copy.deepcopy(model)
+    scores: dict[str, list[float]] = {name: [] for name in METRICS}
+    for fold in folds if isinstance(folds, Iterable) else k_fold(len(X), folds, seed):
+        if not hasattr(fold, "__len__") or len(fold) != 2:
+            raise ValueError("each fold must be a pair: its training rows, and its test rows")
+        train, test = (_indices(rows, len(X)) for rows in fold)
+        # scikit-learn's own copy forgets what the model had learnt.
+        fitted = getattr(model, "__sklearn_clone__", lambda: copy.deepcopy(model))()
         fitted.fit(_rows(X, train), _rows(Y, train))
         predicted = fitted.predict(_rows(X, test))
-        for name, metric in _METRICS.items():
+        for name, metric in METRICS.items():
             scores[name].append(metric(_rows(Y, test), predicted))
     return scores
+
+
+def _indices(rows: Any, m: int) -> np.ndarray:
+    """Row numbers from row numbers, a slice or a mask."""
+    if not isinstance(rows, slice):
+        rows = np.asarray(rows)
+        if m > 2 and rows.shape == (m,) and np.isin(rows, (0, 1)).all():
+            rows = rows.astype(bool)
+    try:
+        return np.arange(m)[rows]
+    except IndexError as error:
+        raise ValueError(f"a fold must be indices or a mask of the {m} rows ({error})") from None
 
 
 def _rows(table: Any, rows: np.ndarray) -> Any:
@@ -76,7 +137,7 @@ def _rows(table: Any, rows: np.ndarray) -> Any:
     return table[rows] if isinstance(table, np.ndarray) else [table[i] for i in rows]
 
 
-def _k_fold(m: int, folds: int, seed: int) -> list[_Fold]:
+def k_fold(m: int, folds: int, seed: int) -> list[Fold]:
     if not (isinstance(folds, numbers.Integral) and 2 <= folds <= m):
         raise ValueError(f"cannot split {m} rows into {folds} folds; use from 2 to one per row")
     fold = np.random.default_rng(seed).permutation(m) % folds
@@ -99,16 +160,12 @@ def paired_t_test(a: ArrayLike, b: ArrayLike) -> float:
 
 
 def wilcoxon(a: ArrayLike, b: ArrayLike) -> float:
-    """The two-sided p-value of the signed-ranks test, equal pairs left out; 1 if all are equal.
-
-    As in SciPy, it is exact up to 50 pairs, or 13 if there are ties, and normal beyond.
-    """
-    difference = _differences(a, b, at_least=1)
-    ranks = _signed_ranks(difference)
+    """The two-sided p-value of the signed-ranks test, equal pairs left out; 1 if all are equal."""
+    ranks, n = signed_ranks(a, b), np.size(a)
     if not len(ranks):
         return 1.0
-    tied = len(np.unique(abs(ranks))) < len(difference)
-    if len(difference) > (13 if tied else 50):
+    tied = len(np.unique(abs(ranks))) < n
+    if n > (_EXACT_WITH_TIES if tied else _EXACT):  # the normal approximation
         return math.erfc(abs(ranks.sum()) / math.sqrt(2 * (ranks**2).sum()))
     chance = np.ones(1)  # of each doubled sum of the positive ranks, if the signs are random
     for rank in (2 * abs(ranks)).astype(int):
@@ -117,17 +174,21 @@ def wilcoxon(a: ArrayLike, b: ArrayLike) -> float:
     return min(1.0, 2 * float(chance[: smaller_sum + 1].sum()))
 
 
-def _signed_ranks(difference: np.ndarray) -> np.ndarray:
+def signed_ranks(a: ArrayLike, b: ArrayLike) -> np.ndarray:
     """The ranks of the nonzero differences by size, ties sharing their mean, with their signs."""
+    difference = _differences(a, b, at_least=1)
     difference = difference[difference != 0]
     _, place, count = np.unique(abs(difference), return_inverse=True, return_counts=True)
     return np.sign(difference) * (count.cumsum() - (count - 1) / 2)[place]
 
 
 def _differences(a: ArrayLike, b: ArrayLike, at_least: int) -> np.ndarray:
+    """a - b, with sizes that only rounding parts from zero or from each other made equal."""
     a, b = np.asarray(a, float), np.asarray(b, float)
     if a.shape != b.shape or a.ndim != 1 or len(a) < at_least or not np.isfinite([a, b]).all():
         raise ValueError(
             f"the test needs two equally long lists of {at_least} or more finite scores"
         )
-    return a - b
+    sizes = np.sort(np.r_[0, abs(a - b)])
+    sizes = sizes[np.diff(sizes, prepend=-np.inf) > _ROUNDING * np.abs([a, b]).max()]
+    return np.sign(a - b) * sizes[sizes.searchsorted(abs(a - b), "right") - 1]
