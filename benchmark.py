@@ -1,5 +1,7 @@
 """Speed and memory beside the same algorithms on scikit-learn's LIBLINEAR, LIBSVM and trees.
 
+The stacked forest is timed beside scikit-learn's random forest of as many trees.
+
     python benchmark.py                              seeded synthetic data
     python benchmark.py Rf1.mat --learner lr,svm     your files, on their first fold
     python benchmark.py --rows 20000,200000 --no-peer
@@ -23,42 +25,50 @@ from typing import Any
 
 import numpy as np
 
-from baselines import Majority
+from baselines import CP
 from mdknn import MDKNN
-from metrics import _k_fold, hamming_score
+from metrics import hamming_score
 from seem import SEEM, nearest_neighbors
-from seem_cli import _LEARNERS, _counts
-from seem_io import _Encoded, _load
+from seem_cli import counts
+from seem_forest import StackedForest
+from seem_io import Encoding, load
+from seem_report import LEARNERS
 
 _Split = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]  # X, Y, and the test rows' X, Y
 _K = 10
+_METHODS = {"seem": SEEM, "mdknn": MDKNN, "cp": CP}  # those that take a learner
+_OTHERS = "neighbors", "forest"
 
 
-def _synthetic(m: int, d: int, q: int) -> tuple[np.ndarray, np.ndarray]:
-    """Features in [0, 1] and dimensions of four classes, all noisy views of eight factors."""
+def _synthetic(m: int, d: int, q: int, K: int) -> tuple[np.ndarray, np.ndarray]:
+    """Features in [0, 1] and dimensions of K classes, all noisy views of eight factors."""
     rng = np.random.default_rng(0)
     factors = rng.normal(size=(m, 8))
     X = factors @ rng.normal(size=(8, d)) + rng.normal(size=(m, d))
     level = factors @ rng.normal(size=(8, q)) + 0.5 * rng.normal(size=(m, q))
-    Y = (level[:, :, None] > np.quantile(level, [0.25, 0.5, 0.75], axis=0).T).sum(axis=2)
+    Y = (level[:, :, None] > np.quantile(level, np.arange(1, K) / K, axis=0).T).sum(axis=2)
     return (X - X.min(axis=0)) / np.ptp(X, axis=0), Y
 
 
 def _splits(args: argparse.Namespace) -> Iterator[tuple[str, _Split]]:
     for path in args.files:
-        data = _load(path, targets=args.targets, fold_column=args.folds)
-        train, test = (data.folds or _k_fold(len(data.X), 10, 0))[0]
-        encode = _Encoded(Majority(), data).fit(data.X[train], data.Y[train]).encode
-        yield data.name, (encode(data.X[train]), data.Y[train], encode(data.X[test]), data.Y[test])
+        data = load(path, args.targets, folds=args.folds)
+        train, test = data.folds[0]
+        X = Encoding(data, train).of(data.cells)
+        Y = np.column_stack([np.unique(y, return_inverse=True)[1] for y in data.Y.T])
+        yield data.name, (X[train], Y[train], X[test], Y[test])
     for m in [] if args.files else args.rows:
-        X, Y = _synthetic(m + (args.queries or m // 10), args.features, args.dimensions)
+        X, Y = _synthetic(
+            m + (args.queries or m // 10), args.features, args.dimensions, args.classes
+        )
         yield f"{m}x{args.features}x{args.dimensions}", (X[:m], Y[:m], X[m:], Y[m:])
 
 
 def _ours(method: str, learner: str, X: np.ndarray, Y: np.ndarray, T: np.ndarray) -> np.ndarray:
     if method == "neighbors":
         return np.vstack([nearest_neighbors(X, _K), nearest_neighbors(X, _K, T)])
-    return (SEEM if method == "seem" else MDKNN)(_LEARNERS[learner](), _K).fit(X, Y).predict(T)
+    model = StackedForest() if method == "forest" else _METHODS[method](LEARNERS[learner]())
+    return model.fit(X, Y).predict(T)
 
 
 def _peer_learner(name: str) -> Any:
@@ -75,8 +85,19 @@ def _peer_learner(name: str) -> Any:
 
 def _peer(method: str, learner: str, X: np.ndarray, Y: np.ndarray, T: np.ndarray) -> np.ndarray:
     """The method as one would wire it up from scikit-learn, with no code of ours in it."""
+    from sklearn.ensemble import RandomForestClassifier
     from sklearn.neighbors import NearestNeighbors
 
+    if method == "forest":
+        return (
+            RandomForestClassifier(random_state=0)
+            .fit(X, Y.squeeze())
+            .predict(T)
+            .reshape(len(T), -1)
+        )
+    if method == "cp":
+        vectors, y = np.unique(Y, axis=0, return_inverse=True)
+        return vectors[_peer_learner(learner).fit(X, y.ravel()).predict(T)]
     search = NearestNeighbors(n_neighbors=_K, algorithm="brute").fit(X)
     N = np.vstack([search.kneighbors(rows, return_distance=False) for rows in (None, T)])
     if method == "neighbors":
@@ -124,7 +145,7 @@ def _measure(method: str, learner: str, split: _Split, args: argparse.Namespace)
         if method != "neighbors":
             scores[i] = f"{hamming_score(truth, result):.3f}"
     ours, *peer = map(statistics.median, times)
-    versus = [f"{peer[0]:.3f}", f"{peer[0] / ours:.1f}x"] if peer else ["-", "-"]
+    versus = [f"{peer[0]:.3f}", f"{peer[0] / ours:.2f}x"] if peer else ["-", "-"]
     return [f"{ours:.3f}", *versus, *scores, f"{peak:.0f}"]
 
 
@@ -134,22 +155,24 @@ def _main() -> None:
     )
     add = parser.add_argument
     add("files", nargs="*", type=Path)
-    add("--method", default="seem,mdknn,neighbors", help="a list from seem, mdknn and neighbors")
-    add("--learner", default="lr,svm", help=f"a list from {', '.join(_LEARNERS)}")
+    add("--method", default="seem,mdknn,neighbors", help=f"a list from {[*_METHODS, *_OTHERS]}")
+    add("--learner", default="lr,svm", help=f"a list from {', '.join(LEARNERS)}")
     add("--targets", help="as for seem.py")
     add("--folds", help="a column that assigns rows to folds")
-    add("--rows", type=_counts, default="3000", help="synthetic training rows; a list runs each")
+    add("--rows", type=counts, default="3000", help="synthetic training rows; a list runs each")
     add("--features", type=int, default=60)
     add("--dimensions", type=int, default=8)
+    add("--classes", type=int, default=4, help="in each dimension")
     add("--queries", type=int, help="synthetic rows to predict (default: a tenth of --rows)")
     add("--repeat", type=int, default=3)
     add("--no-peer", action="store_true", help="time only our side")
     args = parser.parse_args()
     methods, learners = args.method.split(","), args.learner.split(",")
-    if unknown := {*methods} - {"seem", "mdknn", "neighbors"} | {*learners} - {*_LEARNERS}:
+    if unknown := {*methods} - {*_METHODS, *_OTHERS} | {*learners} - {*LEARNERS}:
         parser.error(f"unknown method or learner: {', '.join(sorted(unknown))}")
     if not args.no_peer:
         warnings.filterwarnings("ignore", "The solver 'liblinear' was deprecated")
+        warnings.filterwarnings("ignore", "The number of unique classes")
         _peer("neighbors", "lr", *[np.eye(2 * _K)] * 3)  # imports are not part of any timing
         _peer_learner("lr")
 
@@ -157,7 +180,7 @@ def _main() -> None:
     print(line.format(*"data,method,learner,our s,peer s,ratio,our HS,peer HS,peak MB".split(",")))
     for name, split in _splits(args):
         for method in methods:
-            for learner in ["-"] if method == "neighbors" else learners:
+            for learner in ["-"] if method in _OTHERS else learners:
                 cells = _measure(method, learner, split, args)
                 print(line.format(name, method, learner, *cells), flush=True)
 

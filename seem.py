@@ -152,7 +152,9 @@ def cramers_v(Y: ArrayLike) -> Array:
 CACHE = 2**16  # numbers: an array of this size stays in the processor's cache
 BLOCK = 2**21  # numbers: enough to make a matrix product efficient, and no burden on memory
 _SAMPLE = 32  # queries: enough to show what is typical, and too few to cost anything
-_QUERIES = 128  # the fewest in a block, or reading the training rows would cost more than using them
+_QUERIES = (
+    128  # the fewest in a block, or reading the training rows would cost more than using them
+)
 
 
 def nearest_neighbors(X: ArrayLike, k: int, queries: ArrayLike | None = None) -> Array:
@@ -219,7 +221,11 @@ class Neighbors:
             lengths = [len(self._shortlist(sample, k, t)[0]) for t in (single, table)]
             table = single if lengths[0] < 2 * lengths[1] else table
         # Small whole numbers, such as one-hot columns, tie a great deal, but do not round.
-        exact = self.whole and size * np.finfo(table.dtype).eps < 1 and (queries == queries.round()).all()
+        exact = (
+            self.whole
+            and size * np.finfo(table.dtype).eps < 1
+            and (queries == queries.round()).all()
+        )
         # A block is quicker if its queries leave the same features at the centre, as one-hot do.
         order = np.lexsort(np.packbits(queries != self.center, axis=1).T)
         for part in blocks(len(queries), max(_QUERIES, BLOCK // table.shape[1])):
@@ -349,7 +355,9 @@ def _newton(A: Array, t: Array, penalty: Array, tolerance: float) -> tuple[Array
 
     A2 = A * A
     if len(A) > _WARM_ROWS:
-        solution = _newton(A[::_STRIDE].copy(), t[:, ::_STRIDE].copy(), penalty / 2, _WARM_TOLERANCE)[0]
+        solution = _newton(
+            A[::_STRIDE].copy(), t[:, ::_STRIDE].copy(), penalty / 2, _WARM_TOLERANCE
+        )[0]
     else:  # start with each class's log odds as the score of every row
         lead = t.sum(axis=1) / (len(A) + 2)
         solution = np.outer(2 * np.arctanh(lead), A.sum(axis=0) / (A2.sum(axis=0) + penalty))
@@ -414,7 +422,7 @@ def _exact_newton(B: Array, C: float, start: Array) -> Array:
         wrong, right = np.exp(-np.logaddexp(0, np.outer([1, -1], B @ w)))
         gradient, here = w / C - wrong @ B, objective(w)
         root = np.vstack([np.sqrt(wrong * right)[:, None] * B, np.eye(len(w)) / C**0.5])
-        R = np.linalg.qr(root, mode="r")  # the Hessian is R'R, but would lose half the digits
+        R: Any = np.linalg.qr(root, "r")  # the Hessian is R'R, but would lose half the digits
         step = -np.linalg.solve(R, np.linalg.solve(R.T, gradient))
         # The promised gain can be trusted once no row that bears on it is still moving outward.
         if -gradient @ step < _TOLERANCE * here and (B @ step)[wrong > 0].max(initial=0) < 0.5:
@@ -518,7 +526,9 @@ def _batches(A: Array, classes: list[Array], K: int, steps: int) -> Iterator[tup
     return ((A.take(rows[:, part], axis=0), weight) for part in blocks(steps * b, b))
 
 
-def _descend(downhill: Callable, penalty: Array, shape: tuple, steps: int, pivot: Any = None) -> Array:
+def _descend(
+    downhill: Callable, penalty: Array, shape: tuple, steps: int, pivot: Any = None
+) -> Array:
     """Mini-batch SGD, each weight's step scaled by its recent gradients and decaying to zero."""
     U = np.zeros((*shape, len(penalty)), np.float32)
     power, penalty = U + _TINY, U + penalty

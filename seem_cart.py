@@ -91,7 +91,7 @@ class Trees:
         return node
 
     def counts(self, leaves: Array, classes: Array, K: int) -> tuple[Array, Array]:
-        """(distinct leaves, K) counts, where label y counts for `classes[y]`; and each leaf's row."""
+        """(distinct leaves, K) counts, label y counting for `classes[y]`; and each leaf's row."""
         distinct, which = np.unique(leaves, return_inverse=True)
         sizes = self.start[distinct + 1] - self.start[distinct]
         held = _spans(self.start[distinct], sizes)
@@ -143,7 +143,9 @@ class Grower:
                 best[at], feature[at], threshold[at] = gain[better], f[better], t[better]
         return feature, threshold
 
-    def _search(self, rows: Array, y: Array, sizes: Array, ranks: Array, tried: Array, part: slice) -> tuple:
+    def _search(
+        self, rows: Array, y: Array, sizes: Array, ranks: Array, tried: Array, part: slice
+    ) -> tuple:
         """The nodes that have a cut in that part of the features, and its gain, feature, place."""
         node, ranks = np.arange(len(sizes)).repeat(sizes), np.ascontiguousarray(ranks[:, part])
         cell = np.flatnonzero((ranks > 0) & tried[:, part].repeat(sizes, axis=0))

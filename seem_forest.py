@@ -23,10 +23,14 @@ _POOL, _MASKS = 64, 1024  # projections and sets of features are made once; node
 
 
 class StackedForest(Method):
-    """A random forest, averaged with logistic regressions on its out-of-bag probabilities."""
+    """A random forest, averaged with logistic regressions on its out-of-bag probabilities.
 
-    def __init__(self, trees: int = 100, seed: int = 0) -> None:
-        self.trees, self.seed = trees, seed
+    joint  answer with the likeliest of the label vectors seen in training, for a better exact
+           match. False: with each dimension's likeliest class, for a better Hamming score
+    """
+
+    def __init__(self, trees: int = 100, seed: int = 0, joint: bool = False) -> None:
+        self.trees, self.seed, self.joint = trees, seed, joint
 
     def _fit(self, X: Array, Y: Array) -> None:
         check_count("trees", self.trees)
@@ -48,7 +52,15 @@ class StackedForest(Method):
         return [P_j / P_j.sum(axis=1, keepdims=True) for P_j in both]
 
     def _predict(self, X: Array) -> Array:
-        return np.column_stack([P_j.argmax(axis=1) for P_j in self._proba(X)])
+        P, vectors = self._proba(X), self._forest.classes
+        if not self.joint:
+            return np.column_stack([P_j.argmax(axis=1) for P_j in P])
+        log_p = np.log(np.hstack(P) + np.finfo(float).tiny)
+        best = [
+            log_p[rows, vectors].sum(axis=2).argmax(axis=1)
+            for rows in blocks(len(X), BATCH // vectors.size)
+        ]
+        return vectors[np.concatenate(best)] - np.r_[0, self._forest.ends[:-1]]
 
 
 class Ranks:
@@ -83,7 +95,9 @@ class _Forest:
         grower, self.batches = _Projected(X * self.sign, phi.inverse, rng), []
         for part in blocks(trees, BATCH // len(X)):
             draws = np.array([rng.permutation(len(X)) for _ in range(trees)[part]])
-            rows = np.nonzero(inside := draws < round(_TREE_ROWS * len(X)))[1].reshape(len(draws), -1)
+            rows = np.nonzero(inside := draws < round(_TREE_ROWS * len(X)))[1].reshape(
+                len(draws), -1
+            )
             self.batches.append((Trees(grower, rows, phi.codes[rows]), ~inside))
 
     def shares(self, X: Array) -> Array:
@@ -104,7 +118,7 @@ class _Forest:
                 counts, leaf = trees.counts(leaves[own], self.classes, len(self.prior))
                 counts /= counts[:, : self.ends[0]].sum(axis=1, keepdims=True)
                 total[rows[own]] += counts[leaf]
-        n = sum(mask.sum(axis=0) for mask in asked)[:, None]
+        n = np.sum([mask.sum(axis=0) for mask in asked], axis=0)[:, None]
         return np.where(n > 0, total / np.maximum(n, 1), self.prior)
 
 

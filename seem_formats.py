@@ -158,7 +158,9 @@ def _read_csv(lines: Iterator[str], wanted: Callable[[str], bool]) -> Table:
     blank = {i: f"{name}.{len(names)}" if name in names else name for i, name in blank.items()}
     labels = [blank.get(i, name) for i, name in enumerate(names)]
     table = _table(labels, body(), header=header, delimiter=delimiter, gaps=_CSV_GAPS, notes=notes)
-    hashed = [i for i, cell in enumerate(table.cells(labels[0])) if cell[:1] == "#" and cell != "#N/A"]
+    hashed = [
+        i for i, cell in enumerate(table.cells(labels[0])) if cell[:1] == "#" and cell != "#N/A"
+    ]
     if 0 < len(hashed) < len(table) / 2:
         notes.append(f"{table.place(hashed[0])} starts with #, but is whole, so is read as data")
     for name in blank.values():
@@ -238,7 +240,7 @@ _DATE_PARTS |= {"dd": "%d", "d": "%d", "HH": "%H", "H": "%H", "mm": "%M", "ss": 
 def _read_arff(lines: Iterator[str]) -> Table:
     split = ([t for t in _TOKEN.findall(line) if t[0] != "%"] for line in lines)
     rows = ((line, tokens) for line, tokens in enumerate(split, 1) if tokens)
-    names, kinds, values, relation = [], {}, dict[str, list[str]](), ""
+    names, kinds, values, relation = list[str](), {}, dict[str, list[str]](), ""
     for line, tokens in rows:
         if (keyword := tokens[0].lower()) == "@data" and names:
             break
@@ -255,9 +257,9 @@ def _read_arff(lines: Iterator[str]) -> Table:
             raise ValueError(f"line {line}: expected @relation, @attribute NAME TYPE or @data")
     else:
         raise ValueError("the file has no rows of data; they must follow a line @data")
-    rows = itertools.chain([(line, tokens[1:])] if tokens[1:] else [], rows)  # as Weka does
+    data = itertools.chain([(line, tokens[1:])] if tokens[1:] else [], rows)  # as Weka does
     omitted = [{"number": ["0"], "category": values[n]}.get(kinds[n], [""])[0] for n in names]
-    body = ((line, _arff_row(tokens, omitted, line)) for line, tokens in rows)
+    body = ((line, _arff_row(tokens, omitted, line)) for line, tokens in data)
     table = _table(names, body, kinds=kinds, values=values)
     if option := re.search(r"(?<!\w)-[Cc]\s+(-?\d+)", relation):
         q = int(option[1])
@@ -365,7 +367,9 @@ def _read_mat(path: Path) -> Table:
             ) from None
     for A, B in parts:
         if A.ndim != 2 or B.ndim != 2 or len(A) != len(B) or not A.size:
-            raise ValueError(f"the features are {A.shape} and labels {B.shape}; the rows must match")
+            raise ValueError(
+                f"the features are {A.shape} and labels {B.shape}; the rows must match"
+            )
     folds = [(train.ravel(), test.ravel()) for train, test in folds]
     for i, (train, test) in enumerate(folds, 1):
         if not np.isin(np.r_[train, test], np.arange(len(X))).all() or np.isin(test, train).any():
