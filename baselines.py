@@ -122,10 +122,49 @@ _CHI2_LEVEL = 4.605  # chi² with two degrees of freedom passes this by chance o
 _ANNEALING = np.geomspace(2, 0.02, 1000)  # temperatures: from a typical gain to next to none
 
 
+class _Chain:
+    """One classifier per group of dimensions; each also sees the labels before it.
+
+    They come as class numbers from 1, and in training are the true ones. That is MEKA's way,
+    which gives the paper's numbers for ECC.
+    """
+
+    def __init__(self, learner: Any, X: Array, Y: Array, groups: _Groups) -> None:
+        self.q, self.links = Y.shape[1], []
+        for group in groups:
+            phi = Phi(Y[:, group])
+            (h,) = train(learner, X, [phi.codes])
+            self.links.append((group, h, phi))
+            X = np.hstack([X, self.columns(phi)[self.taught(h, X, phi)]])
+
+    def predict(self, X: Array) -> Array:
+        Y = np.empty((len(X), self.q), int)
+        for group, h, phi in self.links:
+            Y[:, group] = phi.inverse[codes := h.predict(X)]
+            X = np.hstack([X, self.columns(phi)[codes]])
+        return Y
+
+    def columns(self, phi: Phi) -> Array:
+        return phi.inverse + 1
+
+    def taught(self, h: Any, X: Array, phi: Phi) -> Array:
+        return phi.codes
+
+
+class _PredictedChain(_Chain):
+    """They come one-hot, and in training are predictions, which is nearer ESC's numbers."""
+
+    def columns(self, phi: Phi) -> Array:
+        return one_hot(phi.inverse)
+
+    def taught(self, h: Any, X: Array, phi: Phi) -> Array:
+        return h.predict(X)
+
+
 class ECC(Method):
     """Ensemble of classifier chains: each in a random order on 67% of the rows, then a vote."""
 
-    _keeps_classes = True
+    _chain, _keeps_classes = _Chain, True
 
     def __init__(self, learner: Any = None, members: int = 10, seed: int = 0) -> None:
         self.learner, self.members, self.seed = learner, members, seed
@@ -137,7 +176,7 @@ class ECC(Method):
         for _ in range(self.members):
             rows = rng.permutation(len(X))[: round(_MEMBER_ROWS * len(X))]
             groups = self._links(X[rows], Y[rows], rng)
-            self._chains.append(_Chain(self.learner, X[rows], Y[rows], groups))
+            self._chains.append(self._chain(self.learner, X[rows], Y[rows], groups))
 
     def _predict(self, X: Array) -> Array:
         answers = np.array([chain.predict(X) for chain in self._chains]).T  # (q, n, members)
@@ -157,34 +196,13 @@ class ESC(ECC):
     ECC whose links are groups of dimensions: those on which BR tends to err together.
     """
 
-    _keeps_classes = False
+    _chain, _keeps_classes = _PredictedChain, False
 
     def _links(self, X: Array, Y: Array, rng: np.random.Generator) -> _Groups:
         cut = round(2 / 3 * len(X))  # the rows come shuffled
         wrong = BR(self.learner).fit(X[:cut], Y[:cut]).predict(X[cut:]) != Y[cut:]
         group = _anneal(_error_dependence(wrong), rng)
         return [np.flatnonzero(group == g).tolist() for g in rng.permutation(np.unique(group))]
-
-
-class _Chain:
-    """One classifier per group; each also sees the labels before it, as class numbers from 1.
-
-    In training those are the true labels, as in MEKA, which gave the paper's numbers.
-    """
-
-    def __init__(self, learner: Any, X: Array, Y: Array, groups: _Groups) -> None:
-        self.q, self.links = Y.shape[1], []
-        for group in groups:
-            phi = Phi(Y[:, group])
-            self.links.append((group, train(learner, X, [phi.codes])[0], phi.inverse))
-            X = np.hstack([X, Y[:, group] + 1])
-
-    def predict(self, X: Array) -> Array:
-        Y = np.empty((len(X), self.q), int)
-        for group, h, phi_inverse in self.links:
-            Y[:, group] = phi_inverse[h.predict(X)]
-            X = np.hstack([X, Y[:, group] + 1])
-        return Y
 
 
 def _error_dependence(wrong: Array) -> Array:

@@ -237,7 +237,7 @@ class Neighbors:
         return N
 
     def _shortlist(self, Q: Array, k: int, table: Array) -> tuple[Array, Array, Array]:
-        """Each query's k nearest and a few more, by query: (query, column of the table, product)."""
+        """Each query's k nearest and a few more, in order: (query, table's column, product)."""
         (n, d), precision = Q.shape, np.finfo(table.dtype)
         A = np.column_stack([Q - self.center, np.ones(n)]).astype(table.dtype)
         used = slice(None) if A.any(axis=0).all() else A.any(axis=0)
@@ -518,7 +518,7 @@ def _steps(m: int) -> int:
 
 
 def _batches(A: Array, classes: list[Array], K: int, steps: int) -> Iterator[tuple[Array, Array]]:
-    """(class, b, d) rows, the same number of each class, and the class sizes that they stand for."""
+    """(class, b, d) rows, as many of each class, and how many each of them stands for."""
     sizes = np.array([[len(rows)] for rows in classes])
     b = min(max(int(np.clip(_BATCH[0] * len(A), *_BATCH[1:])) // K, _CLASS_BATCH), sizes.max())
     rows = np.array([np.tile(rows, steps * b // len(rows) + 1)[: steps * b] for rows in classes])

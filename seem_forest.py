@@ -116,7 +116,7 @@ class _Forest:
             for root in range(len(mask)):
                 own = slice(*roots.searchsorted([root, root + 1]))
                 counts, leaf = trees.counts(leaves[own], self.classes, len(self.prior))
-                counts /= counts[:, : self.ends[0]].sum(axis=1, keepdims=True)
+                counts = counts / counts[:, : self.ends[0]].sum(axis=1, keepdims=True)
                 total[rows[own]] += counts[leaf]
         n = np.sum([mask.sum(axis=0) for mask in asked], axis=0)[:, None]
         return np.where(n > 0, total / np.maximum(n, 1), self.prior)

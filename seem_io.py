@@ -31,7 +31,7 @@ __all__ = ["load"]
 SCALES = "range", "rank", "none"
 _MAX_CLASSES, _MAX_VALUES = 100, 1000  # beyond these, a column is a measure or an identifier
 _FREE_VALUES = 0
-_MAX_ONE_HOT = 50_000_000  # cells: the default methods hold several copies, under 4 GB in all
+_MAX_ONE_HOT = 5_000_000_000  # cells: the default methods hold several copies, under 4 GB in all
 _Fold = tuple[Array, Array]
 
 
@@ -253,12 +253,12 @@ def _labels(file: Columns, targets: list[str]) -> Array:
                     f"{file.place(fractions[codes], name)}: the labels look continuous; bin them, "
                     f"or keep them as they are with --nominal {name!r}"
                 )
-        for c in np.flatnonzero(np.bincount(codes) == 1):
-            single[file.rows[(codes == c).argmax()]].append(f"{name} = {classes[c]!r}")
+        if file.table.lines is not None and file.table.kinds.get(name) != "category":
+            for c in np.flatnonzero(np.bincount(codes) == 1):  # units, totals or a slip, perhaps
+                single[file.rows[(codes == c).argmax()]].append(f"{name} = {classes[c]!r}")
         Y.append(_text(classes)[codes])
-    if file.table.header:  # an ARFF or .mat file has no rows of units or of totals
-        for i in sorted(single, key=lambda i: (-len(single[i]), i)):
-            file.found[_SINGLE].append(f"{file.table.place(i)} has {listed(single[i], 4, str)}")
+    for i in sorted(single, key=lambda i: (-len(single[i]), i)):
+        file.found[_SINGLE].append(f"{file.table.place(i)} has {listed(single[i], 4, str)}")
     return np.column_stack(Y)
 
 
@@ -403,10 +403,11 @@ class Encoding:
     """Cells to finite floats, fitted on the given rows alone.
 
     A numeric feature is scaled, and a gap takes the mean. A nominal one becomes one-hot: missing
-    is a category, and one that those rows lack is all zeros.
+    is a category, and one that those rows lack is all zeros. With ranks, or `flag_gaps`, a numeric
+    feature that has gaps gets a 0/1 column for them.
     """
 
-    def __init__(self, data: Data, rows: Array | slice) -> None:
+    def __init__(self, data: Data, rows: Array | slice, flag_gaps: bool = False) -> None:
         self.numeric, self.seen, self.names = list[Any](), list[Any](), list[str]()
         gaps, one_hot = [], []
         for j, (name, values) in enumerate(data.features.items()):
@@ -419,7 +420,7 @@ class Encoding:
             scaled = _scaler(known, data.scale)
             self.numeric.append((j, scaled, scaled(known).mean() if len(known) else 0))
             self.names.append(name)
-            if data.scale == "rank" and len(known) < len(x):
+            if (flag_gaps or data.scale == "rank") and len(known) < len(x):
                 gaps.append((j, f"{name} missing"))
         self.flagged = [j for j, _ in gaps]
         self.names += [name for _, name in gaps] + one_hot

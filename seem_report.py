@@ -29,6 +29,7 @@ from seem import (
     unfitted,
 )
 from seem_cart import CART
+from seem_forest import StackedForest
 from seem_io import Data, Encoding, about, check_output, write_whole
 
 __all__ = ["compare"]
@@ -104,7 +105,8 @@ class Fitted:
     """A fresh copy of a method, behind an encoding that is fitted on the same rows."""
 
     def __init__(self, model: Any, data: Data, rows: Array | slice = slice(None)) -> None:
-        self.model, self.encoding = unfitted(model), Encoding(data, rows)
+        self.model = unfitted(model)
+        self.encoding = Encoding(data, rows, isinstance(model, StackedForest))  # it works on ranks
         self.model.fit(self.encoding.of(data.cells[rows]), data.Y[rows])
 
     def each(self, method: str, cells: Array) -> Iterator[Any]:

@@ -1,0 +1,239 @@
+"""The command line: its options, its mistakes, and the predictions that it writes."""
+
+import csv
+import json
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import CLEAN, EXPECTED, FLARE, HEADER, ROOT, ROWS, learnable, text_of, write
+from numpy.testing import assert_allclose, assert_array_equal
+
+import metrics
+import seem_cli
+import seem_io
+import seem_report
+from seem import SEEM
+from seem_io import load
+
+
+def process(*argv, **options):
+    return subprocess.run([sys.executable, ROOT / "seem.py", *argv], **options)
+
+
+def test_flare1(run):
+    out = run(FLARE).out
+    assert "323 rows, 0 numeric and 10 nominal features, 3 targets" in out
+    assert "y_c_class (3), y_m_class (4), y_x_class (2)" in out
+    first, again, other = (
+        json.loads(run(FLARE, "--json", "--seed", seed).out)["results"] for seed in "001"
+    )
+    assert [r["method"] for r in first] == ["seem", "br", "majority"]
+    assert {"data": "flare1", "learner": "lr", "k": 10}.items() <= first[0].items()
+    for result, repeat in zip(first, again, strict=True):
+        assert result | {"seconds": 0} == repeat | {"seconds": 0} and result["seconds"] > 0
+        for metric in metrics.METRICS:
+            scores = result[metric]
+            assert len(scores) == 10
+            assert f"{np.mean(scores):.3f} ± {np.std(scores, ddof=1):.3f}" in out
+    assert first[0]["exact_match"] != other[0]["exact_match"]
+
+
+@pytest.mark.parametrize("learner", seem_cli.LEARNERS)
+def test_all_methods_in_100_columns(learner, run):
+    out = run(
+        learnable("a.csv"), "--method", "all", "--learner", learner, "--folds", "2", "--per-target"
+    ).out
+    assert [line.split()[0] for line in out.splitlines()[5:18]] == list(seem_cli.METHODS)
+    assert max(map(len, out.splitlines())) <= 100
+
+
+def test_k_sweeps_the_methods_that_have_one(run):
+    out = run(learnable("a.csv"), "--json", "-k", "3,7", "--method", "mdknn,br").out
+    results = json.loads(out)["results"]
+    assert [(r["method"], r["k"]) for r in results] == [("mdknn", 3), ("mdknn", 7), ("br", 3)]
+    assert results[0]["hamming_score"] != results[1]["hamming_score"]
+
+
+def test_the_seed_reaches_the_learner(run):
+    argv = [learnable("a.csv"), "--predict", "a.csv", "--proba", "--learner", "softmax", "--seed"]
+    assert run(*argv, "1").out == run(*argv, "1").out != run(*argv, "2").out
+
+
+@pytest.mark.parametrize(
+    ("argv", "words"),
+    [
+        ("absent.csv", ["absent.csv", "No such file"]),
+        (".", ["directory"]),
+        ("a.csv -k 0", ["-k", "1 or more"]),
+        ("a.csv -k 24", ["k = 24", "lower k"]),
+        ("a.csv --method svm", ["'svm'", "mdknn"]),
+        ("a.csv --folds 1", ["1 folds"]),
+        ("a.csv --folds batch", ["--folds", "'batch'", "'city'"]),
+        ("a.csv --targets last:4", ["--targets", "1 to 3"]),
+        ("a.csv --drop size,city", ["no column is left"]),
+        ("a.csv --encoding nope", ["--encoding nope"]),
+        ("a.csv -o out.csv", ["--predict"]),
+        ("a.csv --explain 25", ["1 to 24"]),
+        ("a.csv --proba", ["--predict"]),
+        ("a.csv --joint", ["forest"]),
+        ("a.csv --predict a.csv --json", ["--json"]),
+        ("a.csv a.csv --test a.csv", ["one FILE"]),
+        ("a.csv --test absent.csv", ["absent.csv", "No such file"]),
+        ("a.csv --predict a.csv --explain 25", ["1 to 24"]),
+        ("a.csv --predict a.csv --keep id", ["--keep", "'id'"]),
+        ("a.csv --predict a.csv --keep y_kind", ["--keep", "target"]),
+        ("absent.csv --predict a.csv --proba --learner svm", ["no probabilities", "svm"]),
+        ("absent.csv --predict a.csv --proba --method ecc", ["no probabilities", "ecc"]),
+        ("a.csv --plot a.txt", [".png"]),
+        ("a.csv --predict a.csv -o absent/out.csv", ["folder that exists"]),
+    ],
+)
+def test_mistakes(argv, words, refused):
+    write(CLEAN)
+    refused(*argv.split(), saying=words)
+
+
+@pytest.mark.parametrize("place", [(seem_io, "_features"), (SEEM, "_fit"), (seem_cli, "as_csv")])
+def test_running_out_of_memory_is_one_line(place, refused, monkeypatch):
+    def exhaust(*_):
+        raise MemoryError
+
+    monkeypatch.setattr(*place, exhaust)
+    refused(write(CLEAN), "--predict", "a.csv", "-o", "out.csv", saying=["out of memory"])
+    assert os.listdir() == ["a.csv"]
+
+
+def test_a_console_that_is_not_utf8():
+    write(CLEAN.replace("y_kind", "y_種類"))
+    done = process("a.csv", env=os.environ | {"PYTHONIOENCODING": "ascii"}, capture_output=True)
+    assert (done.returncode, done.stderr) == (0, b"")
+    assert b"+/-" in done.stdout and rb"y_\u7a2e\u985e (2)" in done.stdout
+
+
+def test_progress_shows_on_a_terminal(run, monkeypatch):
+    assert not run(write(CLEAN)).err
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    assert "a: br, fold 3 of 10" in run("a.csv").err
+
+
+@pytest.mark.parametrize("new", [False, True])
+def test_explain_prints_the_trace(new, run):
+    data, rows = load(learnable("a.csv")), np.arange(80)
+    (train,) = [rows] if new else (train for train, test in data.folds if 16 in test)
+    row = load(learnable("b.csv", 1)).cells[16] if new else data.cells[16]
+    out = run("a.csv", "--explain", "17", "-k", "5", *["--predict", "b.csv"] * new).out
+    encode = seem_io.Encoding(data, train).of
+    model, x = SEEM(k=5).fit(encode(data.cells[train]), data.Y[train]), encode(row[None])
+    trace, (head, *parts) = model.trace(x), out.split("== ")
+    assert re.findall(r"\n(\d+) +([\d.]+) +(.*)", head) == [
+        (str(i + 1), f"{distance:.3f}", ", ".join(data.Y[i]))
+        for i, distance in zip(train[trace.neighbors[0]], trace.distances[0], strict=True)
+    ]
+    assert len(parts) == 3
+    for j, part in enumerate(parts):
+        answers = zip(trace.partners[j], trace.labels[j][0], trace.eta[j][0], strict=True)
+        expected = [[data.target_names[s], y, f"{eta:.2f}"] for s, y, eta in answers]
+        _, _, first, second, Z, last = part.strip().splitlines()
+        assert [first.split(), second.split()] == expected
+        assert_allclose(np.array(Z.split("[")[1][:-1].split(","), float), trace.Z[j][0])
+        true = "" if new else f"   True: {data.Y[16, j]}"
+        assert last == f"Predicted: {model.predict(x)[0, j]}{true}"
+
+
+# ----------------------------------------------------------------------------------- Prediction
+
+
+def test_predict_matches_columns_by_name(run, refused):
+    write(CLEAN)
+    write("note;city;size\nx;東京;0,5\ny;Zürich;23\nz;Oslo;?\n", "new.csv")
+    out, err = run("a.csv", "--predict", "new.csv", "--learner", "cart", "--method", "br")
+    assert out.splitlines()[:3] == ["y_kind,y_level", "None,0", "<=50K,-1"]
+    assert len(out.splitlines()) == 4 and "'Oslo'" in err
+    refused("a.csv", "--predict", write("size\n1\n", "new.csv"), saying=["new.csv", "'city'"])
+
+
+def test_predict_labels_every_row_in_order(run):
+    write(CLEAN.replace("None", "?", 2))
+    run("a.csv", "--predict", "a.csv", "-o", "out.csv", "--learner", "cart", "--method", "br")
+    assert Path("out.csv").read_text("utf-8") == text_of(row[2:] for row in EXPECTED)
+
+
+def test_predict_reads_values_as_training_did(run):
+    write("c,y_a\n" + "1,p\n2.5,q\n?,r\nTRUE,s\n" * 5), write("c\n2.50\nNA\n1.0\nTrue\n", "new.csv")
+    out, err = run("a.csv", "--predict", "new.csv", "--nominal", "c", "--method", "br")
+    assert (out.split(), err) == (["y_a", "q", "r", "p", "s"], "")
+
+
+def test_predict_names_empty_features_and_the_method_used(run):
+    write(CLEAN), write("size,city\n?,?\n", "new.csv")
+    err = run("a.csv", "--predict", "new.csv", "--method", "br,seem").err
+    assert "'size'; 'city'" in err and "predicting with br" in err
+
+
+def test_keep_copies_cells_as_written(run):
+    write(text_of([["id", *HEADER], *([f"r{i}", *row] for i, row in enumerate(ROWS))]))
+    write('note,size,city,id\n"=A1, x",1,東京,007\nNA,2,東京,1.50\n', "new.csv")
+    out = run("a.csv", "--predict", "new.csv", "--keep", "id,note", "--method", "br").out
+    assert out == 'id,note,y_kind,y_level\n007,"\'=A1, x",None,0\n1.50,NA,None,0\n'
+
+
+def test_proba_adds_a_column_for_each_class(run, monkeypatch):
+    monkeypatch.setattr(seem_report, "_ROWS", 7)
+    header, *rows = csv.reader(run(write(CLEAN), "--predict", "a.csv", "--proba").out.splitlines())
+    assert header[2:] == ["y_kind=<=50K", "y_kind=None", "y_level=-1", "y_level=0", "y_level=1"]
+    data = load("a.csv")
+    model = SEEM().fit(data.X, data.Y)
+    assert_array_equal(np.array(rows)[:, :2], model.predict(data.X))
+    assert_allclose(np.array(rows)[:, 2:].astype(float), np.hstack(model.predict_proba(data.X)))
+
+
+@pytest.mark.parametrize(
+    ("label", "escaped"),
+    [("=1+1", True), ("@SUM(A1)", True), ("+x", True), ("-2+3", True)]
+    + [("-1", False), ("-1.5e3", False), ("<=50K", False), ("-", False), ('a,"b"', False)],
+)
+def test_labels_stay_text_in_a_spreadsheet(label, escaped, run):
+    write(text_of([["x", "=y"], *([i, label] for i in range(12))]))
+    header, row, *_ = csv.reader(run("a.csv", "--targets", "=y", "--predict", "a.csv").out.split())
+    assert (header, row) == (["'=y"], ["'" * escaped + label])
+
+
+def test_output_never_replaces_an_input(refused):
+    write(CLEAN), write(CLEAN, "new.csv"), os.link("a.csv", "link.csv")
+    for name in ("a.csv", "./new.csv", "link.csv"):
+        refused("a.csv", "--predict", "new.csv", "-o", name, saying=["input"])
+        assert Path(name).read_text("utf-8") == CLEAN
+
+
+def test_output_keeps_the_old_files_permissions(run):
+    Path(write("old", "out.csv")).chmod(0o600)
+    assert not run(write(CLEAN), "--predict", "a.csv", "-o", "out.csv").out
+    assert Path("out.csv").stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.parametrize(
+    ("fault", "status"), [(KeyboardInterrupt(), 130), (OSError(28, "Full"), 2)]
+)
+def test_a_failed_write_leaves_the_old_file(fault, status, run, monkeypatch):
+    def write_half(path, content):
+        path.write_text("half")
+        raise fault
+
+    write(CLEAN), write("old", "out.csv")
+    monkeypatch.setattr(Path, "write_bytes", write_half)
+    assert run("a.csv", "--predict", "a.csv", "-o", "out.csv", status=status).err.count("\n") == 1
+    assert sorted(os.listdir()) == ["a.csv", "out.csv"] and Path("out.csv").read_text() == "old"
+
+
+@pytest.mark.parametrize("argv", [[], ["--predict", FLARE]])
+def test_a_closed_pipe_is_quiet(argv):
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = process(FLARE, "--method", "majority", *argv, stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (141, b"")

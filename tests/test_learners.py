@@ -1,0 +1,247 @@
+"""The linear learners against exact solvers, on tidy and untidy data; and other people's."""
+
+import itertools
+
+import numpy as np
+import pytest
+from helpers import LEARNERS, Centroid, dataset
+from numpy.testing import assert_allclose, assert_array_equal
+
+import seem
+from baselines import BR, CP, ECC, ESC
+from mdknn import MDKNN
+from seem import SEEM, LinearSVM, LogisticRegression, SoftmaxRegression
+
+SCALES = {"unit": lambda X: X, "raw": lambda X: X * [1, 300, 0.01, 20, 1] + [0, 1000, 0, -50, 0]}
+
+
+@pytest.mark.filterwarnings("ignore:The solver 'liblinear' was deprecated")
+@pytest.mark.parametrize("scale", SCALES)
+@pytest.mark.parametrize("noise", [0, 0.4])
+@pytest.mark.parametrize(("m", "C"), [(300, 1), (300, 0.01), (300, 1e4), (2500, 30), (3000, 1e4)])
+def test_logistic_regression_reaches_liblinears_objective(scale, noise, m, C):
+    linear_model = pytest.importorskip("sklearn.linear_model")
+    X, Y = dataset(m, noise=noise)
+    X, y = SCALES[scale](X), Y[:, 2]
+    ours = LogisticRegression(C).fit(X, y)
+    for c in range(4):
+        t = np.where(y == c, 1, -1)
+        peer = linear_model.LogisticRegression(solver="liblinear", tol=1e-8)
+        peer.fit(X, t, sample_weight=np.full(m, C))  # its argument C is deprecated
+        reached, best = (
+            (w @ w + b * b) / 2 + C * np.logaddexp(0, -t * (X @ w + b)).sum()
+            for w, b in [(ours.coef_[c], ours.intercept_[c]), (peer.coef_[0], peer.intercept_[0])]
+        )
+        assert reached == pytest.approx(best, rel=5e-4)
+
+
+def far_cell(size):
+    return lambda X: X + size * (np.arange(X.size).reshape(X.shape) == 7)
+
+
+UNTIDY = {
+    **{f"a cell of {size:g}": far_cell(size) for size in (1e3, 1e5, -1e7, 1e12)},
+    "heavy tails": lambda X: np.sign(X) * np.expm1(3 * abs(X)),
+    "timestamps": lambda X: X * [1, 1, 1, 1, 3e6] + [0, 0, 0, 0, 1.7e9],
+    "copies": lambda X: np.c_[X, X * 1e4],
+}
+
+
+def least(A, t):
+    """The logistic objective, and its minimum by coordinate-scaled Newton steps with bisection."""
+
+    def objective(w):
+        return w @ w / 2 + np.logaddexp(0, -t * (A @ w)).sum()
+
+    w = np.zeros(A.shape[1])
+    for _ in range(80):
+        p = np.exp(-np.logaddexp(0, t * (A @ w)))
+        H = (A.T * (p * (1 - p))) @ A + np.eye(len(w))
+        s = np.diag(H) ** -0.5
+        step = s * np.linalg.lstsq(H * np.outer(s, s), s * ((t * p) @ A - w), rcond=None)[0]
+        w = min((w + step / 2**i for i in range(30)), key=objective)
+    return objective, objective(w)
+
+
+@pytest.mark.parametrize("kind", UNTIDY)
+def test_logistic_regression_reaches_its_minimum_on_untidy_data(kind):
+    X, Y = dataset(200)
+    X, y = UNTIDY[kind](X), Y[:, 0]
+    model = LogisticRegression().fit(X, y)
+    for c in range(3):
+        objective, best = least(np.c_[X, np.ones(200)], np.where(y == c, 1, -1))
+        assert objective(np.r_[model.coef_[c], model.intercept_[c]]) < 1.01 * best
+
+
+def test_a_solver_that_stops_short_warns(monkeypatch):
+    monkeypatch.setattr(seem, "_EXACT_PATIENCE", 1)
+    X, Y = dataset()
+    with pytest.warns(UserWarning, match="stopped short"):
+        LogisticRegression().fit(far_cell(1e12)(X), Y[:, 0])
+
+
+def test_probabilities_follow_from_the_weights():
+    X, Y = dataset()
+    for model, link in [
+        (LogisticRegression(), lambda s: 1 / (1 + np.exp(-s))),
+        (SoftmaxRegression(), np.exp),
+    ]:
+        P = link(X @ model.fit(X, Y[:, 2]).coef_.T + model.intercept_)
+        assert_allclose(model.predict_proba(X), P / P.sum(axis=1, keepdims=True), atol=1e-12)
+
+
+@pytest.mark.parametrize("scale", SCALES)
+@pytest.mark.parametrize("C", [0.05, 1])
+def test_svm_nears_libsvms_objective(scale, C):
+    svm = pytest.importorskip("sklearn.svm")
+    X, Y = dataset(200)
+    X, y = SCALES[scale](X), Y[:, 0]
+    ours, peer = LinearSVM(C).fit(X, y), svm.SVC(C=C, kernel="linear").fit(X, y)
+    total = np.zeros(2)
+    for i, (a, b) in enumerate(itertools.combinations(range(3), 2)):
+        rows, t = X[(y == a) | (y == b)], np.where(y[(y == a) | (y == b)] == a, 1, -1)
+        planes = [(ours.coef_[a, b], ours.intercept_[a, b]), (peer.coef_[i], peer.intercept_[i])]
+        total += [w @ w / 2 + C * np.maximum(0, 1 - t * (rows @ w + c)).sum() for w, c in planes]
+    assert total[0] < 1.03 * total[1]
+    assert (ours.predict(X) == peer.predict(X)).mean() > 0.95
+
+
+@pytest.mark.parametrize("scale", SCALES)
+@pytest.mark.parametrize("C", [0.05, 1])
+def test_softmax_nears_scikit_learns_objective(scale, C):
+    linear_model = pytest.importorskip("sklearn.linear_model")
+    X, Y = dataset(400)
+    X, y = SCALES[scale](X), Y[:, 2]
+    ours, best = (
+        (model.coef_**2).sum() / 2 - C * np.log(model.predict_proba(X)[np.arange(400), y]).sum()
+        for model in (
+            SoftmaxRegression(C).fit(X, y),
+            linear_model.LogisticRegression(solver="newton-cg").fit(X, y, np.full(400, C)),
+        )
+    )
+    assert ours == pytest.approx(best, rel=0.01)
+
+
+@pytest.mark.parametrize("learner", [LinearSVM, SoftmaxRegression])
+@pytest.mark.parametrize("size", [1e4, 1e9])
+def test_one_far_cell_does_not_spoil_sgd(learner, size):
+    X, Y = dataset(3000, noise=0.1)
+    X, T, y, truth = X[:1000], X[1000:], Y[:1000, 0], Y[1000:, 0]
+    tidy = learner().fit(X, y).score(T, truth)
+    assert learner().fit(far_cell(size)(X), y).score(T, truth) > tidy - 0.015
+
+
+@pytest.mark.parametrize("learner", [LinearSVM, SoftmaxRegression])
+def test_heavy_tails_do_not_spoil_sgd(learner):
+    X = np.random.default_rng(0).lognormal(0, 2, (3000, 4))
+    y = (X[:, :3] * [1, 2, 3]).argmax(axis=1)  # planes separate these classes
+    assert learner().fit(X[:1000], y[:1000]).score(X[1000:], y[1000:]) > 0.95
+
+
+def test_svm_on_many_classes_agrees_with_libsvm():
+    svm, rng = pytest.importorskip("sklearn.svm"), np.random.default_rng(0)
+    y = rng.integers(70, size=1500)
+    X = rng.normal(size=(70, 6))[y] + 0.4 * rng.normal(size=(1500, 6))
+    ours, peer = (m.fit(X[:1000], y[:1000]) for m in (LinearSVM(), svm.SVC(kernel="linear")))
+    assert (ours.predict(X[1000:]) == peer.predict(X[1000:])).mean() > 0.93
+    assert_allclose(ours.coef_, -ours.coef_.swapaxes(0, 1), atol=0.5)
+
+
+def test_svm_decision_function():
+    X, Y = dataset(noise=2)
+    model = LinearSVM().fit(X, Y[:, 2] + 5)
+    margins = np.einsum("abd,nd->nab", model.coef_, X) + model.intercept_
+    total = margins.sum(axis=2)
+    scores = model.decision_function(X)
+    assert_allclose(scores, (margins > 0).sum(axis=2) + total / (3 * abs(total) + 3))
+    assert_array_equal(scores.argmax(axis=1) + 5, model.predict(X))
+    model.fit(X, Y[:, 1])
+    assert_allclose(model.decision_function(X), X @ model.coef_[1, 0] + model.intercept_[1, 0])
+    assert_array_equal(model.decision_function(X) > 0, model.predict(X))
+
+
+@pytest.mark.parametrize("learner", LEARNERS)
+@pytest.mark.parametrize(
+    "change", [lambda X: X * 1e6, lambda X: X * 1e90, lambda X: np.c_[X, X[:, 0] * 1e7 + 1.7e9]]
+)
+def test_learners_need_no_scaling(learner, change):
+    X, Y = dataset(300, noise=0.1)
+    y = Y[:, 1]
+    assert learner().fit(change(X), y).score(change(X), y) > learner().fit(X, y).score(X, y) - 0.03
+
+
+@pytest.mark.parametrize(
+    "learner, K, d", [(LinearSVM, 2049, 2), (SoftmaxRegression, 2049, 2), (LinearSVM, 1024, 32)]
+)
+def test_sgd_refuses_too_many_classes(learner, K, d):
+    with pytest.raises(ValueError, match=f"{K:,} classes and {d} features.*memory"):
+        learner().fit(np.random.default_rng(0).random((K, d)), np.arange(K))
+
+
+@pytest.mark.parametrize("learner", [LogisticRegression(0), LinearSVM(np.nan), LinearSVM, "svm"])
+def test_bad_learners(learner):
+    with pytest.raises(ValueError, match="C must|learner must"):
+        SEEM(learner).fit(*dataset())
+
+
+def test_a_learner_takes_one_target():
+    with pytest.raises(ValueError, match="one target"):
+        LogisticRegression().fit(*dataset())
+
+
+# ------------------------------------------------------------------- Learners that are not ours
+
+
+@pytest.mark.parametrize("method", [SEEM, MDKNN, BR, CP, ECC, ESC])
+def test_classes_reach_a_learner_numbered_without_gaps(method):
+    class Strict(Centroid):
+        def fit(self, X, y):
+            assert set(y) == set(range(max(y) + 1))
+            return super().fit(X, y)
+
+    X, Y = dataset(40, noise=0)
+    Y = 2 * Y
+    Y[:2] = 1, 3, 1, 3
+    Y[1] = 5  # classes of one row, which a sample of the rows may lack
+    assert method(Strict()).fit(X, Y).score(X, Y) > 0.5
+
+
+@pytest.mark.parametrize("answer", [0.5, -1, 99, "a"])
+def test_answers_that_are_not_classes_are_refused(answer):
+    class Wrong(Centroid):
+        def predict(self, X):
+            return [answer] * len(X)
+
+    X, Y = dataset()
+    with pytest.raises(ValueError, match="not a class"):
+        BR(Wrong()).fit(X, Y).predict(X)
+
+
+def test_what_a_learner_had_learnt_plays_no_part():
+    class Stubborn(Centroid):
+        def get_params(self, deep=True):
+            return {}
+
+        def fit(self, X, y):
+            return self if hasattr(self, "means") else super().fit(X, y)
+
+    X, Y = dataset()
+    learner = Stubborn().fit(-X, Y[:, 0])
+    assert_array_equal(BR(learner).fit(X, Y).predict(X), BR(Centroid()).fit(X, Y).predict(X))
+
+
+def test_class_weights_reach_their_classes_or_are_refused():
+    learner = pytest.importorskip("sklearn.linear_model").LogisticRegression(class_weight={1: 1e4})
+    X, Y = dataset(K=(2, 2), noise=2)
+    assert BR(learner).fit(X, Y).predict(X).mean() > 0.95
+    for method, labels in [(BR, Y + 1), (SEEM, Y), (CP, Y), (ESC, Y)]:
+        with pytest.raises(ValueError, match="class_weight"):
+            method(learner).fit(X, labels)
+
+
+def test_a_scikit_learn_learner_with_constant_targets():
+    learner = pytest.importorskip("sklearn.linear_model").LogisticRegression()
+    X, Y = dataset()
+    model = SEEM(learner).fit(X, Y * [0, 0, 1, 1])
+    assert model.score(X, Y * [0, 0, 1, 1]) > 0.8 and not hasattr(learner, "coef_")
+    assert [P.shape[1] for P in model.predict_proba(X)] == [1, 1, 4, 3]

@@ -1,0 +1,99 @@
+"""The metrics, cross-validation and the significance tests."""
+
+import numpy as np
+import pytest
+from helpers import dataset
+
+import metrics
+from baselines import BR, Majority
+
+
+def test_metrics():
+    true = [["a", 1, True]] * 5
+    predicted = [["a", 1, True], ["b", 1, True], ["b", 2, True], ["b", 2, False], ["a", 3, True]]
+    scores = [metric(true, predicted) for metric in metrics.METRICS.values()]
+    assert scores == pytest.approx([8 / 15, 1 / 5, 3 / 5])
+
+
+def test_target_scores():
+    true, predicted = [["a", 1]] * 3 + [["b", 1]], [["a", 1], ["a", 2], ["c", 2], ["b", 2]]
+    assert metrics.target_scores(true, predicted) == {
+        "accuracy": [0.75, 0.25],
+        "balanced_accuracy": [pytest.approx(5 / 6), 0.25],
+    }
+
+
+@pytest.mark.parametrize("metric", [*metrics.METRICS.values(), metrics.target_scores])
+def test_labels_that_cannot_be_compared(metric):
+    Y = dataset()[1]
+    for other, words in [
+        (Y[:1], "shape"),
+        (Y[:, :1], "shape"),
+        (Y.astype(str), "text with numbers"),
+        (np.where(Y == 3, np.nan, Y), "missing"),
+        (np.ma.masked_equal(Y, 3), "missing"),
+    ]:
+        for pair in [(Y, other), (other, Y)]:
+            with pytest.raises(ValueError, match=words):
+                metric(*pair)
+
+
+def test_frames_and_sparse_labels():
+    frame = pytest.importorskip("pandas").DataFrame(dataset()[1], columns=list("abcd"))
+    assert metrics.hamming_score(frame, frame) == 1
+    with pytest.raises(ValueError, match="one order"):
+        metrics.hamming_score(frame, frame[list("bacd")])
+    with pytest.raises(ValueError, match="toarray"):
+        metrics.hamming_score(pytest.importorskip("scipy.sparse").csr_matrix(frame), frame)
+
+
+def test_cross_validation_holds_each_row_out_once():
+    folds = metrics.k_fold(23, 5, 0)
+    assert sorted(np.concatenate([test for _, test in folds])) == list(range(23))
+    assert all(sorted([*a, *b]) == list(range(23)) and len(b) in (4, 5) for a, b in folds)
+    scores = metrics.cross_validate(Majority(), [[0]] * 4, ["a", "a", "a", "b"], 4)
+    assert sorted(scores["exact_match"]) == [0, 1, 1, 1]
+
+
+def test_cross_validation_in_plain_loops():
+    (X, Y), model = dataset(noise=1), BR()
+    folds = metrics.k_fold(120, 3, 5)
+    answers = [(Y[test], BR().fit(X[train], Y[train]).predict(X[test])) for train, test in folds]
+    expected = {name: [f(*pair) for pair in answers] for name, f in metrics.METRICS.items()}
+    masks = [[np.isin(np.arange(120), rows) for rows in fold] for fold in folds]
+    for given in (3, folds, masks, np.array(masks, int), [[m.tolist() for m in f] for f in masks]):
+        assert metrics.cross_validate(model, X.tolist(), Y, given, 5) == expected
+    assert metrics.cross_validate(model, X, Y, 3) != expected
+    assert not hasattr(model, "n_features_in_")
+    for bad in (1, 121, [([0], [200])], [[0]]):
+        with pytest.raises(ValueError, match="fold"):
+            metrics.cross_validate(model, X, Y, bad)
+
+
+@pytest.mark.parametrize("n", [2, 3, 6, 10, 11, 20, 51])
+@pytest.mark.parametrize("ties", [False, True])
+def test_significance_against_scipy(n, ties):
+    stats = pytest.importorskip("scipy.stats")
+    rng = np.random.default_rng(n)
+    for shift in (0, 1):
+        a, b = rng.normal(size=n) + shift, rng.normal(size=n)
+        if ties:
+            a, b = np.r_[np.round(a[2:]), 1, 2], np.r_[np.round(b[2:]), 1, 0]
+        assert metrics.paired_t_test(a, b) == pytest.approx(stats.ttest_rel(a, b).pvalue)
+        assert metrics.wilcoxon(a, b) == pytest.approx(stats.wilcoxon(a, b).pvalue)
+
+
+def test_significance_at_the_extremes():
+    a = np.arange(1.0, 13)
+    assert metrics.paired_t_test(a, a) == metrics.wilcoxon(a, a) == 1
+    assert metrics.paired_t_test(a + 1, a) == 0
+    assert metrics.wilcoxon(2 * a, a) == pytest.approx(4.88e-4, rel=1e-3)  # Table 6
+    with pytest.raises(ValueError, match="equally long"):
+        metrics.wilcoxon(a, a[:1])
+
+
+def test_rounding_makes_and_breaks_no_tie():
+    a, b = np.array([84, 70, 60, 93, 84, 93, 89]), np.array([82, 67, 59, 94, 82, 91, 88])
+    assert metrics.wilcoxon(a / 100, b / 100) == metrics.wilcoxon(a, b)
+    for test in (metrics.wilcoxon, metrics.paired_t_test):
+        assert test([0.1 + 0.2] * 9, [0.3] * 9) == 1

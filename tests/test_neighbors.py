@@ -1,0 +1,81 @@
+"""The neighbour search: exact on any data, and small."""
+
+import numpy as np
+import pytest
+from helpers import peak_bytes, slow_neighbors
+from numpy.testing import assert_array_equal
+
+import seem
+from kram import KRAM
+from mdknn import MDKNN
+from seem import SEEM, nearest_neighbors
+
+
+def test_neighbor_examples():
+    assert nearest_neighbors([[0], [0], [5]], 1).tolist() == [[1], [0], [0]]
+    same = nearest_neighbors(np.ones((40, 3)), 3)
+    assert same[[0, 2, 39]].tolist() == [[1, 2, 3], [0, 1, 3], [0, 1, 2]]
+    assert nearest_neighbors([[1.7e9], [1.7e9 + 3]], 1, [[1.7e9 + 2]]).tolist() == [[1]]
+    assert nearest_neighbors([[0], [3]], 2, [[2]]).tolist() == [[1, 0]]
+    assert nearest_neighbors([[0], [3]], 1, np.empty((0, 1))).shape == (0, 1)
+
+
+SHAPES = {
+    "normal": lambda X: X,
+    "ties": np.round,
+    "tenths": lambda X: np.round(X) / 10 + 0.3,
+    "one-hot": lambda X: np.eye(X.shape[1])[X.argmax(axis=1)],
+    "far from 0": lambda X: X + 1.7e9,
+    "far clusters": lambda X: X + 1e9 * (X[:, :1] > 0),
+    "near copies": lambda X: np.round(X) + 1e-9 * X,
+    "mixed scales": lambda X: X * 10.0 ** np.linspace(-8, 8, X.shape[1]),
+    "outliers": lambda X: X * np.where(X > 2, 1e60, 1),
+    "tight clusters": lambda X: 1e-3 * X + 100 * np.round(X[:, :1]),
+    "postcodes": lambda X: np.c_[X[:, 1:], 10_000 + 7919 * np.round(3 * X[:, 0])],
+    "one huge cell": lambda X: X + 1e9 * (X == X.max()),
+    "tiny": lambda X: X * 1e-162,
+}
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_neighbors_are_exact(shape):
+    rng = np.random.default_rng(0)
+    for m, d in [(2, 1), (12, 3), (70, 150), (300, 2), (1100, 9)]:
+        X, Q = np.split(SHAPES[shape](rng.normal(size=(m + 20, d))), [m])
+        k, Q[0], Q[1] = rng.integers(1, min(m, 20)), 1e30, 1e4
+        assert_array_equal(nearest_neighbors(np.asfortranarray(X), k), slow_neighbors(X, k))
+        assert_array_equal(nearest_neighbors(X, k, Q), slow_neighbors(X, k, Q))
+
+
+@pytest.mark.parametrize("shape", ["normal", "tight clusters", "postcodes", "one huge cell"])
+def test_untidy_data_keeps_the_shortlists_short(shape, monkeypatch):
+    ranked, original = [], seem.Neighbors.squared_distances
+
+    def counting(self, queries, i, rows):
+        ranked.append(rows.size)
+        return original(self, queries, i, rows)
+
+    monkeypatch.setattr(seem.Neighbors, "squared_distances", counting)
+    nearest_neighbors(SHAPES[shape](np.random.default_rng(0).normal(size=(3000, 8))), 10)
+    assert 3000 * 10 <= sum(ranked) < 3000 * 40
+
+
+def test_tied_rows_keep_the_search_small():
+    rng = np.random.default_rng(0)
+    X = rng.integers(2, size=(50, 20))[rng.integers(50, size=20_000)].astype(float)
+    assert peak_bytes(lambda: nearest_neighbors(X, 10)) < 8 * X.nbytes
+
+
+@pytest.mark.parametrize("method", [MDKNN, KRAM, SEEM])
+def test_repeated_rows_in_a_file_sorted_by_label(method):
+    rng = np.random.default_rng(0)
+    X = rng.integers(2, size=(600, 2))
+    Y = np.where(rng.random((600, 2)) < 0.25, 1 - X, X)
+    order = np.lexsort(Y.T)
+    assert method().fit(X[order], Y[order]).score(X, Y) > 0.7
+
+
+@pytest.mark.parametrize(("k", "queries"), [(0, None), (3, None), (4, [[0]]), (1, [[0, 0]])])
+def test_refusals(k, queries):
+    with pytest.raises(ValueError, match="^k |features"):
+        nearest_neighbors([[0], [1], [2]], k, queries)

@@ -1,0 +1,106 @@
+"""What the project promises of itself: one file that works alone, the layout, and the manual."""
+
+import ast
+import importlib
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import (
+    ROOT,
+)
+
+import seem
+import seem_cli
+
+
+@pytest.mark.parametrize(("path", "module"), [("seem.py", "seem"), ("host/mdc.py", "host.mdc")])
+def test_the_file_works_alone(tmp_path, path, module):
+    (tmp_path / path).parent.mkdir(exist_ok=True)
+    shutil.copy(seem.__file__, tmp_path / path)
+    program = f"""if True:
+        import pickle, sys, {module} as s
+        model = s.SEEM(s.LinearSVM(), k=2).fit([[0], [9]] * 6, [["a", 1], ["b", 2]] * 6)
+        print(pickle.loads(pickle.dumps(model)).predict([[9]]).tolist())
+        print(sorted(set(sys.modules) & {{"sklearn", "scipy", "pandas", "metrics", "seem_cli"}}))
+    """
+    done = subprocess.run(
+        [sys.executable, "-c", program], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert done.stdout == "[['b', 2]]\n[]\n", done.stderr
+
+
+def test_alone_the_command_line_says_what_is_missing(tmp_path):
+    shutil.copy(seem.__file__, tmp_path)
+    site = Path(np.__file__).parents[1]  # NumPy, but no installed copy of this project
+    (tmp_path / "path").mkdir()
+    for folder in site.glob("numpy*"):
+        (tmp_path / "path" / folder.name).symlink_to(folder)
+    program = (
+        "import sys, runpy; sys.path.append('path'); runpy.run_path('seem.py', None, '__main__')"
+    )
+    done = subprocess.run(
+        [sys.executable, "-SEc", program], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert done.returncode and done.stderr.count("\n") == 1 and "seem_cli.py" in done.stderr
+
+
+def test_imports():
+    modules = {path.stem: path for path in ROOT.glob("*.py") if not path.stem.startswith("test")}
+    uses = {name: set() for name in modules}
+    for name, path in modules.items():
+        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+            if isinstance(node, ast.ImportFrom) and node.module in modules:
+                uses[name].add(node.module)
+                assert not [
+                    alias.name for alias in node.names if alias.name[0] == "_" != alias.name[1]
+                ]
+    assert uses["kram"] == uses["mdknn"] == uses["baselines"] == uses["seem_cart"] == {"seem"}
+    assert {name for name in uses if uses[name] & {"metrics", "baselines"}} == {
+        "seem_report",
+        "seem_cli",
+        "benchmark",
+    }
+    packaged = re.search(r"py-modules = (\[.*?\])", (ROOT / "pyproject.toml").read_text(), re.S)[1]
+    assert set(ast.literal_eval(packaged)) == set(modules) - {"benchmark"}
+
+
+def test_the_manual_names_all_that_is_public(capsys):
+    library, options = (
+        (ROOT / "docs" / page).read_text("utf-8") for page in ("library.md", "command-line.md")
+    )
+    for module in (
+        "seem",
+        "mdknn",
+        "kram",
+        "baselines",
+        "metrics",
+        "seem_cart",
+        "seem_forest",
+        "seem_io",
+        "seem_report",
+    ):
+        assert [
+            name for name in importlib.import_module(module).__all__ if f"`{name}" not in library
+        ] == []
+    with pytest.raises(SystemExit):
+        seem_cli.main(["--help"])
+    flags = set(re.findall(r"--[a-z-]+", capsys.readouterr().out)) - {"--help", "--version"}
+    assert [flag for flag in flags if f"`{flag}" not in options] == []
+
+
+def test_the_manuals_code_runs(capsys):
+    pytest.importorskip("matplotlib"), pytest.importorskip("sklearn")
+    shutil.copytree(ROOT / "data", "data")
+    names = {}
+    for code in re.findall(
+        r"```python\n(.*?)```", (ROOT / "docs/library.md").read_text("utf-8"), re.S
+    ):
+        exec(code, names)
+    out = capsys.readouterr().out
+    assert re.search(r"\nmine +0\.9", out) and "[['high', 1], ['low', 0]]" in out
+    assert Path("scores.png").stat().st_size > 1000

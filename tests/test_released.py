@@ -1,0 +1,90 @@
+"""The released interface. A program written against it must keep working: only add to this file."""
+
+import importlib
+import inspect
+import json
+
+import pytest
+from helpers import CLEAN, LEARNERS, dataset, write
+
+from baselines import BR
+from mdknn import MDKNN
+from seem import SEEM, LogisticRegression, SoftmaxRegression
+
+PAIRWISE = {"learner": None, "k": 10, "partners": None}
+CHAINS = {"learner": None, "members": 10, "seed": 0}
+NEEDED = inspect.Parameter.empty
+SIGNATURES = {
+    "seem.SEEM": PAIRWISE,
+    "seem.LogisticRegression": {"C": 1},
+    "seem.LinearSVM": {"C": 1, "seed": 0},
+    "seem.SoftmaxRegression": {"C": 1, "seed": 0},
+    "seem.nearest_neighbors": {"X": NEEDED, "k": NEEDED, "queries": None},
+    "mdknn.MDKNN": PAIRWISE,
+    **{f"baselines.{name}": {"learner": None} for name in ("BR", "CP", "PAIR")},
+    **{f"baselines.{name}": CHAINS for name in ("ECC", "ESC")},
+    **{f"baselines.{name}": PAIRWISE for name in ("VOTE", "STACK")},
+    "baselines.GMML": {"ridge": None, "t": 0.5, "gamma": None, "rivals": 20, "rounds": 1},
+    "baselines.Majority": {},
+    "kram.KRAM": {"method": None, "k": 10, "weighted": True},
+    "seem_cart.CART": {"min_samples_split": 10},
+    **{
+        f"metrics.{name}": {"Y_true": NEEDED, "Y_pred": NEEDED}
+        for name in ("hamming_score", "exact_match", "sub_exact_match")
+    },
+    "metrics.cross_validate": {"model": NEEDED, "X": NEEDED, "Y": NEEDED, "folds": 10, "seed": 0},
+    **{f"metrics.{name}": {"a": NEEDED, "b": NEEDED} for name in ("paired_t_test", "wilcoxon")},
+    "seem_cli.main": {"argv": None},
+}
+
+
+@pytest.mark.parametrize("path", SIGNATURES)
+def test_names_and_arguments(path):
+    module, name = importlib.import_module(path.split(".")[0]), path.split(".")[1]
+    public, released = getattr(module, name), SIGNATURES[path]
+    assert name in module.__all__
+    signature = inspect.signature(public)
+    assert list(signature.bind(*released).arguments.items()) == [(n, n) for n in released]
+    assert set(signature.bind(**released).arguments) == set(released)
+    assert {n: signature.parameters[n].default for n in released} == released
+    if isinstance(public, type):
+        X, Y = dataset(40, K=(2, 3))
+        one = public in LEARNERS
+        labels = {"y": Y[:, 1]} if one else {"Y": Y}
+        model = public(*released.values()).fit(X=X, **labels)
+        assert {n: getattr(model, n) for n in released} == released
+        assert model.score(X=X, Y=model.predict(X=X)) == 1
+        assert model.n_features_in_ == 5 and len(model.classes_) == (3 if one else 2)
+
+
+def test_probabilities_and_fitted_attributes():
+    X, Y = dataset(40, K=(2, 3))
+    for learner in (LogisticRegression(), SoftmaxRegression()):
+        assert learner.fit(X, Y[:, 1]).predict_proba(X=X).shape == (40, 3)
+        assert (learner.coef_.shape, learner.intercept_.shape) == ((3, 5), (3,))
+        for method in (SEEM, BR):
+            assert [P.shape for P in method(learner).fit(X, Y).predict_proba(X=X)] == [
+                (40, 2),
+                (40, 3),
+            ]
+    assert SEEM().fit(X, Y).pairs_ == MDKNN().fit(X, Y).pairs_ == [(0, 1)]
+
+
+def test_flags_and_json_keys(run):
+    names = "seem mdknn br cp ecc esc gmml pair vote stack kram majority".split()
+    argv = "--targets last:2 --learner lr -k 3 --partners 1 --folds 2 --seed 1 --nominal city"
+    argv += " --drop size --encoding utf-8 --json --method " + ",".join(names)
+    report = json.loads(run(write(CLEAN), *argv.split()).out)
+    assert report["refused"] == [] and [result["method"] for result in report["results"]] == names
+    scores = {"hamming_score", "exact_match", "sub_exact_match"}
+    for result in report["results"][1:]:
+        assert result.keys() >= {"seconds", *scores} and result["first_method"].keys() == scores
+        assert result.items() >= {"data": "a", "learner": "lr", "k": 3}.items()
+    assert report["results"][0]["first_method"] == {}
+    assert run("a.csv", "--predict", "a.csv", "-o", "b.csv", "--folds", "99").out == ""
+    assert "Eq. (6)" in run("a.csv", "--explain", "1").out
+
+
+def test_flags_cut_short(run):
+    assert json.loads(run(write(CLEAN), "--j", "--m=br", "--s", "1", "--t", "city").out)["results"]
+    assert run("a.csv", "--pr", "a.csv").out.startswith("y_kind,y_level")

@@ -1,0 +1,151 @@
+"""The CART learner and the stacked forest."""
+
+import itertools
+
+import numpy as np
+import pytest
+from helpers import commonest, dataset
+from numpy.testing import assert_allclose, assert_array_equal
+
+import seem_cart
+import seem_forest
+from baselines import BR
+from seem_cart import CART
+from seem_forest import StackedForest
+
+
+def slow_tree(X, y, x):
+    def gini(side):
+        return len(side) - (np.bincount(side) ** 2).sum() / len(side)
+
+    cuts = [
+        (round(gini(y[X[:, f] <= low]) + gini(y[X[:, f] > low]), 9), f, (low + high) / 2)
+        for f in range(X.shape[1])
+        for low, high in itertools.pairwise(np.unique(X[:, f]))
+    ]
+    if len(y) < 10 or len(set(y)) == 1 or not cuts:
+        return y
+    _, f, threshold = min(cuts)
+    side = (X[:, f] <= threshold) == (x[f] <= threshold)
+    return slow_tree(X[side], y[side], x)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_cart_in_plain_loops(seed):
+    X, Y = dataset(100, 3, K=(2 + 4 * seed,), seed=seed)
+    X, T, y = np.round(X[:70] * 2), X[70:] * 2, Y[:70, 0]
+    if seed % 2:
+        X, T = np.c_[X > 0, X], np.c_[T > 0, T]  # columns of two values are counted, not sorted
+    model, leaves = CART().fit(X, y), [slow_tree(X, y, x) for x in T]
+    assert model.predict(T).tolist() == [commonest(leaf, y) for leaf in leaves]
+    shares = [[(leaf == c).mean() for c in model.classes_] for leaf in leaves]
+    assert_allclose(model.predict_proba(T), shares)
+
+
+def test_cart_matches_scikit_learns_splits():
+    tree = pytest.importorskip("sklearn.tree")
+    X, Y = dataset(3000, 14)
+    peer = tree.DecisionTreeClassifier(min_samples_split=200).fit(X, Y[:, 2])
+    assert_array_equal(CART(200).fit(X, Y[:, 2]).predict(X), peer.predict(X))
+
+
+def test_cart_has_no_limit_on_depth_or_classes():
+    X = np.arange(2400.0)[:, None]
+    for y in (np.arange(2400) % 2, np.arange(2400) // 2):
+        assert CART(2).fit(X, y).score(X, y) == 1
+    close = [[np.nextafter(1, 0)], [1]]
+    assert CART(2).fit(close, [0, 1]).predict(close).tolist() == [0, 1]
+
+
+def test_trees_do_not_depend_on_how_the_work_is_divided(monkeypatch):
+    X, Y = dataset(300, 20)
+    whole = BR(CART()).fit(X[:200], Y[:200]).predict(X)
+    monkeypatch.setattr(seem_cart, "CACHE", 100)
+    monkeypatch.setattr(seem_cart, "BATCH", 500)
+    assert_array_equal(BR(CART()).fit(X[:200], Y[:200]).predict(X), whole)
+
+
+def checkerboard(m):
+    X = np.random.default_rng(0).uniform(-1, 1, (m, 5))
+    return X, np.c_[X[:, 0] * X[:, 1] > 0, abs(X[:, 2]) > 0.5].astype(int)
+
+
+def test_the_forest_learns_what_no_plane_can_and_needs_no_scaling():
+    X, Y = checkerboard(900)
+    model = StackedForest(30).fit(X[:600], Y[:600])
+    assert model.score(X[600:], Y[600:]) > 0.93
+    skewed = np.exp(20 * X[:600])
+    assert_array_equal(
+        StackedForest(30).fit(skewed, Y[:600]).predict(skewed), model.predict(X[:600])
+    )
+
+
+def test_the_forest_learns_nothing_from_shuffled_labels():
+    X, _ = dataset(2400)
+    Y = np.random.default_rng(1).random((2400, 3)) < 0.25
+    model = StackedForest(30).fit(X[:800], Y[:800])
+    assert abs(model.score(X[800:], Y[800:]) - (~Y[800:]).mean()) < 0.01
+    # A second level that saw in-bag probabilities would be sure of this noise.
+    assert max(P[:, 1].std() for P in model.predict_proba(X[800:])) < 0.09
+
+
+def test_the_forest_in_plain_loops(monkeypatch):
+    monkeypatch.setattr(seem_forest, "BATCH", 200)  # three trees at a time
+    X, Y = dataset(80, K=(2, 3))
+    X, T, Y = X[:60], X[60:], Y[:60]
+    model = StackedForest(7).fit(X, Y)
+    R, Q = (
+        np.array(
+            [np.interp(a, np.sort(x), np.arange(60) / 59) for a, x in zip(A.T, X.T, strict=True)]
+        ).T
+        for A in (X, T)
+    )
+    labels, votes, unseen_votes = np.c_[np.eye(2)[Y[:, 0]], np.eye(3)[Y[:, 1]]], [], []
+    for trees, unseen in model._forest.batches:
+        for root, out in enumerate(unseen):
+
+            def leaf(x, node=root, trees=trees):
+                while trees.feature[node] >= 0:
+                    node = trees.children[node, int(x[trees.feature[node]] > trees.threshold[node])]
+                return node
+
+            leaves = np.array([leaf(x) for x in np.vstack([R, Q])])
+            inside = [(leaves[:60] == own) & ~out for own in leaves]
+            assert (~out).sum() == 38 and min(map(sum, inside)) == 2
+            votes.append([labels[rows].mean(axis=0) for rows in inside])
+            unseen_votes.append(out)
+    votes, out = np.array(votes), np.array(unseen_votes)
+    assert len(votes) == 7
+    first = [
+        votes[o, i].mean(axis=0) if o.any() else labels.mean(axis=0) for i, o in enumerate(out.T)
+    ]
+    P = votes[:, 60:].mean(axis=0)
+    second = np.hstack(BR().fit(np.c_[R, first], Y).predict_proba(np.c_[Q, P]))
+    assert_allclose(np.hstack(model.predict_proba(T)), (P + second) / 2, atol=1e-3)
+
+
+def test_joint_answers_are_the_likeliest_vectors_seen():
+    X, Y = dataset(300, K=(3,), noise=3)
+    Y = np.eye(3, dtype=int)[Y[:, 0]] + [0, 5, 7]
+    model, seen = StackedForest(10, joint=True).fit(X[:200], Y[:200]), np.unique(Y, axis=0)
+    P = model.predict_proba(X[200:])
+    chance = [np.prod([P[j][:, v[j] - Y[:, j].min()] for j in range(3)], axis=0) for v in seen]
+    assert_array_equal(model.predict(X[200:]), seen[np.argmax(chance, axis=0)])
+    assert (
+        StackedForest(10).fit(X[:200], Y[:200]).predict(X[200:]) != model.predict(X[200:])
+    ).any()
+
+
+@pytest.mark.parametrize("trees", [1, 5])
+@pytest.mark.parametrize("m", [1, 2, 3, 5])
+def test_the_forest_takes_a_handful_of_rows(m, trees):
+    X, Y = dataset()
+    model = StackedForest(trees).fit(X[:m], Y[:m])
+    assert all(set(y) <= set(seen) for y, seen in zip(model.predict(X).T, Y[:m].T, strict=True))
+
+
+def test_ranks():
+    ranks = seem_forest.Ranks(np.array([[1, 7], [1, 7], [3, 7], [1000, 7.0]]))
+    assert_allclose(
+        ranks.of(np.array([[0, 0], [2, 7], [3, 8], [1e9, 9]])), np.c_[[0, 0.3, 0.6, 1], [0] * 4]
+    )
