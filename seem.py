@@ -277,7 +277,7 @@ def sum_over(N: Array, values: Array) -> Array:
 
 _DAMPING = 100  # the penalty rules an axis with less energy than this, over C: leave it small
 _NARROW = 10  # in a column whose range is below this, over sqrt(C), the penalty tames any cell
-_FAR = 5  # a cell is far out at this many times the reach of 80% of its column's values
+_FAR, _BULK = 5, 0.8  # a cell is far out at 5 times the reach of 80% of its column's values
 
 
 def _whiten(X: Array, C: float) -> tuple[Array, Array]:
@@ -299,7 +299,7 @@ def _tamed(X: Array, C: float) -> Array:
     for j in np.flatnonzero(np.ptp(X, axis=0) > _NARROW / C**0.5):
         values = np.unique(X[:, j])
         middle = np.median(values)
-        reach = _FAR * np.quantile(abs(values - middle), 0.8, method="lower")
+        reach = _FAR * np.quantile(abs(values - middle), _BULK, method="lower")
         X[:, j] = X[:, j].clip(middle - reach, middle + reach)
     return X
 
@@ -307,12 +307,15 @@ def _tamed(X: Array, C: float) -> Array:
 _TOLERANCE = 2e-3  # Newton stops when a step promises this share of the objective, and takes it
 _WARM_ROWS, _WARM_TOLERANCE = 2000, 0.1  # above this many rows, a crude fit to a sample starts it
 _STRIDE = 5  # that sample is every fifth row: it saves about half of the full steps
-_PROBLEMS = 256  # classes solved at a time: more would leave the cache and gain nothing
+_WARM_PENALTY = 0.5  # a fifth would match the sample, but leaves a rare class's start too sure
+_PROBLEMS, _SCORES = 256, 2**24  # classes, and classes × rows, at a time: more gain no speed
 _RESOLUTION = 0.01  # float32 cannot steer an objective that is smaller than this
 _MAX_EXPONENT = 30  # exp(-30) is nothing beside 1, and not yet a slow subnormal number when squared
 _LEAST_CURVATURE = 1e-6  # or float32 gives none to a row that is far on the wrong side
 _FORCING = 0.04  # a Newton system is solved until its squared residual has shrunk to this share
 _PATIENCE = 50  # steps, halvings or CG iterations; tidy data needs about ten
+_OUTWARD = 0.5  # a margin that gains this much in a step belongs to a row still moving out
+_ROUNDING = 1e-12  # of the objective in float64: a step may rise by this share
 _EXACT_PATIENCE = 1000  # a far row's margin gains 1 a step, and a cell of 1e100 needs about 460
 
 
@@ -323,13 +326,13 @@ def _logistic(X: Array, targets: list[Array], C: float) -> Iterator[Array]:
     is LIBLINEAR's model. Newton's method solves many classes at a time, in float32. Far-out
     cells and separable classes defeat that, so they are finished one by one, in float64.
     """
-    far = (_tamed(X, C) != X).any()
+    far = (_tamed(X, C) != X).any() or abs(X).max() * _ROUNDING > 1  # or the 1 is lost beside x
     X = np.column_stack([X, np.ones(len(X))])
     V, penalty = _whiten(X, C)
     A = (X @ V).astype(np.float32)
     problems = [(y, c) for y in targets for c in range(y.max() + 1)]
     W = np.empty((len(problems), X.shape[1]))
-    for part in blocks(len(problems), min(_PROBLEMS, 8 * BLOCK // len(A))):
+    for part in blocks(len(problems), min(_PROBLEMS, _SCORES // len(A))):
         t = np.array([y == c for y, c in problems[part]], np.float32) * 2 - 1
         U, solved = _newton(A, t, penalty, _TOLERANCE)
         W[part] = U @ V.T
@@ -355,9 +358,8 @@ def _newton(A: Array, t: Array, penalty: Array, tolerance: float) -> tuple[Array
 
     A2 = A * A
     if len(A) > _WARM_ROWS:
-        solution = _newton(
-            A[::_STRIDE].copy(), t[:, ::_STRIDE].copy(), penalty / 2, _WARM_TOLERANCE
-        )[0]
+        sample = A[::_STRIDE].copy(), t[:, ::_STRIDE].copy()
+        solution = _newton(*sample, _WARM_PENALTY * penalty, _WARM_TOLERANCE)[0]
     else:  # start with each class's log odds as the score of every row
         lead = t.sum(axis=1) / (len(A) + 2)
         solution = np.outer(2 * np.arctanh(lead), A.sum(axis=0) / (A2.sum(axis=0) + penalty))
@@ -425,9 +427,9 @@ def _exact_newton(B: Array, C: float, start: Array) -> Array:
         R: Any = np.linalg.qr(root, "r")  # the Hessian is R'R, but would lose half the digits
         step = -np.linalg.solve(R, np.linalg.solve(R.T, gradient))
         # The promised gain can be trusted once no row that bears on it is still moving outward.
-        if -gradient @ step < _TOLERANCE * here and (B @ step)[wrong > 0].max(initial=0) < 0.5:
+        if -gradient @ step < _TOLERANCE * here and (B @ step < _OUTWARD)[wrong > 0].all():
             return w
-        while objective(w + step) > here * (1 + 1e-12):
+        while objective(w + step) > here * (1 + _ROUNDING):
             step /= 2
         w = w + step
     warnings.warn("logistic regression stopped short of its minimum; scale X", stacklevel=2)

@@ -30,8 +30,8 @@ __all__ = ["load"]
 
 SCALES = "range", "rank", "none"
 _MAX_CLASSES, _MAX_VALUES = 100, 1000  # beyond these, a column is a measure or an identifier
-_FREE_VALUES = 0
-_MAX_ONE_HOT = 5_000_000_000  # cells: the default methods hold several copies, under 4 GB in all
+_MAX_ONE_HOT = 60_000_000  # cells: the methods hold several copies, within 4 GB in all
+_FEW_ONE_HOT = 100  # columns: so few grow with the file as numbers do, and have no such limit
 _Fold = tuple[Array, Array]
 
 
@@ -293,7 +293,7 @@ def _features(file: Columns, names: list[str]) -> tuple[dict[str, Any], Array]:
         features[name], cells[:, j] = _nominal(file, name) if x is None else (None, x)
     widths = {name: len(values) for name, values in features.items() if values}
     m, one_hot = len(cells), sum(widths.values())
-    if m * (one_hot - _FREE_VALUES * len(widths)) > _MAX_ONE_HOT:
+    if one_hot > _FEW_ONE_HOT and m * one_hot > _MAX_ONE_HOT:
         widest = sorted(widths, key=lambda name: -widths[name])[:5]
         raise ValueError(
             f"{m:,} rows by {one_hot:,} one-hot columns is over the limit of {_MAX_ONE_HOT:,} "

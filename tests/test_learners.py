@@ -43,6 +43,7 @@ UNTIDY = {
     **{f"a cell of {size:g}": far_cell(size) for size in (1e3, 1e5, -1e7, 1e12)},
     "heavy tails": lambda X: np.sign(X) * np.expm1(3 * abs(X)),
     "timestamps": lambda X: X * [1, 1, 1, 1, 3e6] + [0, 0, 0, 0, 1.7e9],
+    "huge units": lambda X: X * 1e20,
     "copies": lambda X: np.c_[X, X * 1e4],
 }
 
