@@ -89,12 +89,8 @@ def _peer(method: str, learner: str, X: np.ndarray, Y: np.ndarray, T: np.ndarray
     from sklearn.neighbors import NearestNeighbors
 
     if method == "forest":
-        return (
-            RandomForestClassifier(random_state=0)
-            .fit(X, Y.squeeze())
-            .predict(T)
-            .reshape(len(T), -1)
-        )
+        forest = RandomForestClassifier(random_state=0).fit(X, Y.squeeze())
+        return forest.predict(T).reshape(len(T), -1)
     if method == "cp":
         vectors, y = np.unique(Y, axis=0, return_inverse=True)
         return vectors[_peer_learner(learner).fit(X, y.ravel()).predict(T)]

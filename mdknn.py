@@ -52,9 +52,8 @@ class ThreeSteps:
     def predict(self, X: Array) -> Array:
         """Step (III): trust the pair classifier that is right on the most neighbours."""
         N, Y = self.neighbors.of(X), []
-        for y_hat, right, order in zip(
-            self.y_hat(self.delta(N)), self.right, self.order, strict=True
-        ):
+        answers = self.y_hat(self.delta(N))
+        for y_hat, right, order in zip(answers, self.right, self.order, strict=True):
             best = order[sum_over(N, right)[:, order].argmax(axis=1)]  # (n,)
             Y.append(y_hat[np.arange(len(X)), best])
         return np.column_stack(Y)

@@ -152,9 +152,7 @@ def cramers_v(Y: ArrayLike) -> Array:
 CACHE = 2**16  # numbers: an array of this size stays in the processor's cache
 BLOCK = 2**21  # numbers: enough to make a matrix product efficient, and no burden on memory
 _SAMPLE = 32  # queries: enough to show what is typical, and too few to cost anything
-_QUERIES = (
-    128  # the fewest in a block, or reading the training rows would cost more than using them
-)
+_QUERIES = 128  # the fewest in a block: reading the training rows must cost less than using them
 
 
 def nearest_neighbors(X: ArrayLike, k: int, queries: ArrayLike | None = None) -> Array:
@@ -221,11 +219,8 @@ class Neighbors:
             lengths = [len(self._shortlist(sample, k, t)[0]) for t in (single, table)]
             table = single if lengths[0] < 2 * lengths[1] else table
         # Small whole numbers, such as one-hot columns, tie a great deal, but do not round.
-        exact = (
-            self.whole
-            and size * np.finfo(table.dtype).eps < 1
-            and (queries == queries.round()).all()
-        )
+        whole = self.whole and (queries == queries.round()).all()
+        exact = whole and size * np.finfo(table.dtype).eps < 1
         # A block is quicker if its queries leave the same features at the centre, as one-hot do.
         order = np.lexsort(np.packbits(queries != self.center, axis=1).T)
         for part in blocks(len(queries), max(_QUERIES, BLOCK // table.shape[1])):
@@ -775,12 +770,14 @@ class _Linear(Learner):
     C: float
     coef_: Array
     intercept_: Array
+    _tie: Array
     _weights: Callable[[Array, list[Array]], Iterator[Array]]
 
     def _solve(self, X: Array, targets: list[Array]) -> Iterator[dict[str, Any]]:
         if not (isinstance(self.C, numbers.Real) and 0 < float(self.C) < np.inf):
             raise ValueError(f"C must be a positive number, not {self.C!r}")
-        return ({"coef_": W[..., :-1], "intercept_": W[..., -1]} for W in self._weights(X, targets))
+        for W, y in zip(self._weights(X, targets), targets, strict=True):
+            yield {"coef_": W[..., :-1], "intercept_": W[..., -1], "_tie": precedence(y)}
 
     def _scores(self, X: Array) -> Array:
         return X @ self.coef_.T + self.intercept_
@@ -825,16 +822,15 @@ class LinearSVM(_SGD):
     """
 
     def decision_function(self, X: ArrayLike) -> Array:
-        """(n, K): each class's votes, ± under 1/3 for its summed margins, which break ties.
+        """(n, K): each class's votes, and a fraction that grows with its summed margins.
 
         For two classes, as in scikit-learn, (n,): the margin in favour of the second.
         """
-        X = self._check_query(X)
-        return (
-            X @ self.coef_[1, 0] + self.intercept_[1, 0]
-            if len(self.coef_) == 2
-            else self._scores(X)
-        )
+        X, K = self._check_query(X), len(self.coef_)
+        margins = X @ self.coef_.sum(axis=1).T + self.intercept_.sum(axis=1)
+        if K == 2:
+            return margins[:, 1]
+        return self._scores(X) + margins / (abs(margins) + 1) / (3 * K)  # too small to turn a tie
 
     def _scores(self, X: Array) -> Array:
         K = len(self.coef_)
@@ -845,8 +841,7 @@ class LinearSVM(_SGD):
             for a, over in enumerate(np.split(wins, np.arange(K - 1).cumsum())):  # earlier classes
                 votes[a, rows] += over.sum(axis=0, dtype=np.int16)
                 votes[:a, rows] += ~over
-        margins = X @ self.coef_.sum(axis=1).T + self.intercept_.sum(axis=1)
-        return votes.T + margins / (3 * (abs(margins) + 1))
+        return votes.T + self._tie
 
 
 class SoftmaxRegression(_SGD):
@@ -876,9 +871,7 @@ class _Adapter:
     """A learner that is not ours, trained on one target."""
 
     def __init__(self, learner: Any, X: Array, y: Array) -> None:
-        if isinstance(learner, type) or not (
-            hasattr(learner, "fit") and hasattr(learner, "predict")
-        ):
+        if isinstance(learner, type) or not all(hasattr(learner, f) for f in ("fit", "predict")):
             raise ValueError(f"learner must be an object with fit and predict, not {learner!r}")
         self.classes, y = np.unique(y, return_inverse=True)  # many need 0 to K - 1, with no gaps
         self.model = unfitted(learner)

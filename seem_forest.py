@@ -95,9 +95,8 @@ class _Forest:
         grower, self.batches = _Projected(X * self.sign, phi.inverse, rng), []
         for part in blocks(trees, BATCH // len(X)):
             draws = np.array([rng.permutation(len(X)) for _ in range(trees)[part]])
-            rows = np.nonzero(inside := draws < round(_TREE_ROWS * len(X)))[1].reshape(
-                len(draws), -1
-            )
+            inside = draws < round(_TREE_ROWS * len(X))
+            rows = np.nonzero(inside)[1].reshape(len(draws), -1)
             self.batches.append((Trees(grower, rows, phi.codes[rows]), ~inside))
 
     def shares(self, X: Array) -> Array:

@@ -43,7 +43,7 @@ UNTIDY = {
     **{f"a cell of {size:g}": far_cell(size) for size in (1e3, 1e5, -1e7, 1e12)},
     "heavy tails": lambda X: np.sign(X) * np.expm1(3 * abs(X)),
     "timestamps": lambda X: X * [1, 1, 1, 1, 3e6] + [0, 0, 0, 0, 1.7e9],
-    "huge units": lambda X: X * 1e20,
+    "huge units": lambda X: np.c_[X, np.random.default_rng(1).normal(size=(len(X), 25))] * 1e20,
     "copies": lambda X: np.c_[X, X * 1e4],
 }
 
@@ -148,13 +148,23 @@ def test_svm_on_many_classes_agrees_with_libsvm():
     assert_allclose(ours.coef_, -ours.coef_.swapaxes(0, 1), atol=0.5)
 
 
+def test_the_svms_tied_votes_go_to_the_commoner_class():
+    cycle = np.array([[0, 1, -1], [-1, 0, 1], [1, -1, 0]])  # each class beats one other
+    for commonest in range(3):
+        model = LinearSVM().fit(np.eye(4), [0, 1, 2, commonest])
+        model.coef_, model.intercept_ = 0 * model.coef_, cycle * np.add.outer([1, 2, 9], [1, 2, 9])
+        assert model.predict(np.eye(4)).tolist() == [commonest] * 4
+        assert model.decision_function(np.eye(4)).argmax(axis=1).tolist() == [commonest] * 4
+
+
 def test_svm_decision_function():
     X, Y = dataset(noise=2)
     model = LinearSVM().fit(X, Y[:, 2] + 5)
     margins = np.einsum("abd,nd->nab", model.coef_, X) + model.intercept_
     total = margins.sum(axis=2)
     scores = model.decision_function(X)
-    assert_allclose(scores, (margins > 0).sum(axis=2) + total / (3 * abs(total) + 3))
+    votes, K = (margins > 0).sum(axis=2), scores.shape[1]
+    assert_allclose(scores, votes + seem.precedence(Y[:, 2]) + total / (abs(total) + 1) / (3 * K))
     assert_array_equal(scores.argmax(axis=1) + 5, model.predict(X))
     model.fit(X, Y[:, 1])
     assert_allclose(model.decision_function(X), X @ model.coef_[1, 0] + model.intercept_[1, 0])
