@@ -43,7 +43,6 @@ UNTIDY = {
     **{f"a cell of {size:g}": far_cell(size) for size in (1e3, 1e5, -1e7, 1e12)},
     "heavy tails": lambda X: np.sign(X) * np.expm1(3 * abs(X)),
     "timestamps": lambda X: X * [1, 1, 1, 1, 3e6] + [0, 0, 0, 0, 1.7e9],
-    "huge units": lambda X: np.c_[X, np.random.default_rng(1).normal(size=(len(X), 25))] * 1e20,
     "copies": lambda X: np.c_[X, X * 1e4],
 }
 
@@ -72,6 +71,15 @@ def test_logistic_regression_reaches_its_minimum_on_untidy_data(kind):
     for c in range(3):
         objective, best = least(np.c_[X, np.ones(200)], np.where(y == c, 1, -1))
         assert objective(np.r_[model.coef_[c], model.intercept_[c]]) < 1.01 * best
+
+
+def test_logistic_regression_keeps_its_bias_beside_huge_features():
+    rng = np.random.default_rng(0)
+    X = 1e20 * rng.normal(size=(300, 30))
+    y = X[:, 0] / 1e20 + rng.normal(size=300) > 1.5
+    model = LogisticRegression().fit(X, y)
+    objective, best = least(np.c_[X, np.ones(300)], 2 * y - 1)
+    assert objective(np.r_[model.coef_[1], model.intercept_[1]]) < 1.01 * best
 
 
 def test_a_solver_that_stops_short_warns(monkeypatch):
