@@ -135,7 +135,8 @@ class _Chain:
             phi = Phi(Y[:, group])
             (h,) = train(learner, X, [phi.codes])
             self.links.append((group, h, phi))
-            X = np.hstack([X, self.columns(phi)[self.taught(h, X, phi)]])
+            if group is not groups[-1]:
+                X = np.hstack([X, self.columns(phi)[self.taught(h, X, phi)]])
 
     def predict(self, X: Array) -> Array:
         Y = np.empty((len(X), self.q), int)
