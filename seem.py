@@ -449,7 +449,7 @@ def _svm(A: Array, penalty: Array, classes: list[Array]) -> Array:
     K, steps = len(classes), _steps(len(A))
     if K <= _TILE:
         batches = _batches(A, classes, K, steps)
-        return _descend(partial(_hinge, batches, None), penalty, (K, K), steps)
+        return _descend(partial(_hinge, batches, batches), penalty, (K, K), steps)
 
     # The pairs are independent, so many are solved a tile at a time, classes of like size together.
     # Each pair lies off to one side, and its plane turns about the pair's own centre.
@@ -457,24 +457,24 @@ def _svm(A: Array, penalty: Array, classes: list[Array]) -> Array:
     means = np.array([A[rows].mean(axis=0) for rows in classes])
     means[:, -1] = 0
     tiles = np.array_split(np.argsort(list(map(len, classes)), kind="stable"), -(-K // _TILE))
-    for a, b in itertools.combinations_with_replacement(tiles, 2):
+    sides = [(tile, _batches(A, [classes[c] for c in tile], K, steps)) for tile in tiles]
+    for (a, ours), (b, theirs) in itertools.combinations_with_replacement(sides, 2):
         few = min(steps, int(_TILE_STEPS * len(classes[a[-1]]) ** 0.5))
-        ours, theirs = (_batches(A, [classes[c] for c in side], K, few) for side in (a, b))
         downhill, pivot = partial(_hinge, ours, theirs), (means[a, None] + means[b]) / 2
         U[np.ix_(a, b)] = tile = _descend(downhill, penalty, (len(a), len(b)), few, pivot)
         U[np.ix_(b, a)] = -tile.swapaxes(0, 1)
     return U
 
 
-def _hinge(ours: Iterator, theirs: Iterator | None, U: Array) -> Array:
-    """Downhill: each row within a pair's margin pulls the plane. None: the same classes."""
+def _hinge(ours: Callable, theirs: Callable, U: Array, step: int) -> Array:
+    """Downhill: each row within a pair's margin pulls the plane."""
 
     def pull(U: Array, batch: Array, weight: Array) -> Array:
-        inside = U @ batch.swapaxes(1, 2) < 1  # (class, rival, b)
-        return inside.astype(np.float32) @ batch * weight
+        inside = U @ batch.swapaxes(1, 2).copy() < 1  # (class, rival, b)
+        return inside.astype(np.float32) @ (batch * weight)
 
-    up = pull(U, *next(ours))
-    down = up if theirs is None else pull(-U.swapaxes(0, 1), *next(theirs))
+    up = pull(U, *ours(step))
+    down = up if theirs is ours else pull(-U.swapaxes(0, 1), *theirs(step))
     return up - down.swapaxes(0, 1)
 
 
@@ -483,8 +483,8 @@ def _softmax(A: Array, penalty: Array, classes: list[Array]) -> Array:
     K, d, steps = len(classes), A.shape[1], _steps(len(A))
     batches = _batches(A, classes, K, steps)
 
-    def downhill(U: Array) -> Array:
-        batch, weight = next(batches)
+    def downhill(U: Array, step: int) -> Array:
+        batch, weight = batches(step)
         P = U @ batch.reshape(-1, d).T
         P = np.exp(np.maximum(P - P.max(axis=0), -_MAX_EXPONENT))
         P = (P / P.sum(axis=0)).reshape(K, K, -1)  # (predicted class, true class, b)
@@ -505,7 +505,7 @@ def _sgd(model: Callable, X: Array, targets: list[Array], C: float, seed: int) -
     order = np.random.default_rng(seed).permutation(len(X))
     for y in targets:
         classes = np.split(order[y[order].argsort(kind="stable")], np.bincount(y).cumsum()[:-1])
-        U = model(A, np.append(penalty, np.float32(_TINY)), classes)  # the bias is free
+        U = model(A, np.append(penalty, np.float32(0)), classes)  # the bias is free
         to_X = np.block([[V.T, -(mean @ V)[:, None]], [np.zeros(len(V)), 1]])
         yield (U.reshape(-1, len(to_X)) @ to_X).reshape(*U.shape[:-1], -1)
 
@@ -514,13 +514,14 @@ def _steps(m: int) -> int:
     return int(np.clip(_STEPS[0] * m**0.5, *_STEPS[1:]))
 
 
-def _batches(A: Array, classes: list[Array], K: int, steps: int) -> Iterator[tuple[Array, Array]]:
-    """(class, b, d) rows, as many of each class, and how many each of them stands for."""
+def _batches(A: Array, classes: list[Array], K: int, steps: int) -> Callable:
+    """For a step, (class, b, d) rows, as many of each class, and how many each stands for."""
     sizes = np.array([[len(rows)] for rows in classes])
     b = min(max(int(np.clip(_BATCH[0] * len(A), *_BATCH[1:])) // K, _CLASS_BATCH), sizes.max())
+    b = max(b, 2)  # NumPy multiplies by a single row without BLAS, and slowly
     rows = np.array([np.tile(rows, steps * b // len(rows) + 1)[: steps * b] for rows in classes])
     weight = (sizes / b).astype(np.float32)[:, None]
-    return ((A.take(rows[:, part], axis=0), weight) for part in blocks(steps * b, b))
+    return lambda step: (A.take(rows[:, step * b : (step + 1) * b], axis=0), weight)
 
 
 def _descend(
@@ -528,15 +529,15 @@ def _descend(
 ) -> Array:
     """Mini-batch SGD, each weight's step scaled by its recent gradients and decaying to zero."""
     U = np.zeros((*shape, len(penalty)), np.float32)
-    power, penalty = U + _TINY, U + penalty
+    power, penalty = U.copy(), U + penalty
     for step in range(steps):
-        move = downhill(U)
+        move = downhill(U, step)
         move -= penalty * U
         if pivot is not None:  # take the step as if the origin were there, or it would zigzag
             move -= move[..., -1:] * pivot
         power *= _MEMORY
-        power += np.square(move)
-        move /= np.sqrt(power + _TINY) / (_RATE * (1 - step / steps) ** 2) + penalty
+        power += np.square(move) + _TINY
+        move /= np.sqrt(power) / (_RATE * (1 - step / steps) ** 2) + penalty
         if pivot is not None:
             move[..., -1] -= np.einsum("...d,...d", move, pivot)
         U += move
@@ -833,14 +834,11 @@ class LinearSVM(_SGD):
         return self._scores(X) + margins / (abs(margins) + 1) / (3 * K)  # too small to turn a tie
 
     def _scores(self, X: Array) -> Array:
-        K = len(self.coef_)
-        pairs, votes = np.tril_indices(K, -1), np.zeros((K, len(X)), np.int16)
-        coef, intercept = self.coef_[pairs], self.intercept_[pairs][:, None]
-        for rows in blocks(len(X), max(_QUERIES, BLOCK // K**2)):
-            wins = coef @ X[rows].T > -intercept
-            for a, over in enumerate(np.split(wins, np.arange(K - 1).cumsum())):  # earlier classes
-                votes[a, rows] += over.sum(axis=0, dtype=np.int16)
-                votes[:a, rows] += ~over
+        votes, columns = np.zeros((len(self.coef_), len(X)), np.int16), X.T.copy()
+        for a in range(1, len(votes)):  # against each earlier class
+            wins = self.coef_[a, :a] @ columns > -self.intercept_[a, :a, None]
+            votes[a] += wins.sum(axis=0, dtype=np.int16)
+            votes[:a] += ~wins
         return votes.T + self._tie
 
 
