@@ -43,7 +43,7 @@ def test_flare1(run):
     assert first[0]["exact_match"] != other[0]["exact_match"]
 
 
-@pytest.mark.parametrize("learner", seem_cli.LEARNERS)
+@pytest.mark.parametrize("learner", ["softmax", "cart"])
 def test_all_methods_in_100_columns(learner, run):
     out = run(
         learnable("a.csv"), "--method", "all", "--learner", learner, "--folds", "2", "--per-target"

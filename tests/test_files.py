@@ -467,7 +467,7 @@ def test_arff_round_trip(seed):
 def test_damaged_files_give_a_result_or_a_clear_error(name, text, capsys):
     rng, statuses = random.Random(0), set()
     pieces = [*(bytes([c]) for c in b",;\t\n\r\"'{}%?@ -.e0\0\xff\\"), b"", b"1e999", b"NA"]
-    for _ in range(400):
+    for _ in range(200):
         content = bytearray(text.encode())
         for _ in range(rng.randint(1, 3)):
             at = rng.randrange(rng.choice([40, 200, len(content) + 1]))

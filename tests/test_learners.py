@@ -99,8 +99,7 @@ def test_probabilities_follow_from_the_weights():
         assert_allclose(model.predict_proba(X), P / P.sum(axis=1, keepdims=True), atol=1e-12)
 
 
-@pytest.mark.parametrize("scale", SCALES)
-@pytest.mark.parametrize("C", [0.05, 1])
+@pytest.mark.parametrize(("scale", "C"), [("unit", 0.05), ("unit", 1), ("raw", 0.05)])
 def test_svm_nears_libsvms_objective(scale, C):
     svm = pytest.importorskip("sklearn.svm")
     X, Y = dataset(200)

@@ -244,7 +244,7 @@ def test_scikit_learn_tools():
     for model in METHODS[:16]:
         assert repr(clone(model)) == repr(model)
         assert make_pipeline(StandardScaler(), clone(model)).fit(X, Y).predict(X).shape == Y.shape
-    scores = cross_val_score(SEEM(), X, Y, cv=3, n_jobs=2)
+    scores = cross_val_score(SEEM(), X, Y, cv=3)
     assert_allclose(
         cross_val_score(SEEM(), X, Y, cv=3, scoring=make_scorer(metrics.hamming_score)), scores
     )

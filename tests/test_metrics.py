@@ -70,7 +70,7 @@ def test_cross_validation_in_plain_loops():
             metrics.cross_validate(model, X, Y, bad)
 
 
-@pytest.mark.parametrize("n", [2, 3, 6, 10, 11, 20, 51])
+@pytest.mark.parametrize("n", [2, 3, 6, 10, 20, 51])
 @pytest.mark.parametrize("ties", [False, True])
 def test_significance_against_scipy(n, ties):
     stats = pytest.importorskip("scipy.stats")

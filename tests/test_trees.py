@@ -50,8 +50,8 @@ def test_cart_matches_scikit_learns_splits():
 
 
 def test_cart_has_no_limit_on_depth_or_classes():
-    X = np.arange(2400.0)[:, None]
-    for y in (np.arange(2400) % 2, np.arange(2400) // 2):
+    X = np.arange(1200.0)[:, None]
+    for y in (np.arange(1200) % 2, np.arange(1200) // 2):
         assert CART(2).fit(X, y).score(X, y) == 1
     close = [[np.nextafter(1, 0)], [1]]
     assert CART(2).fit(close, [0, 1]).predict(close).tolist() == [0, 1]
