@@ -53,7 +53,10 @@ class CP(Method):
         self.learner = learner
 
     def _fit(self, X: Array, Y: Array) -> None:
-        self._groups = self._partition(Y)
+        # Most combinations are equally rare, and our learners give such a tie to the first seen.
+        # So the rows whose labels are the commonest come first.
+        order = np.argsort(-sum(np.log(np.bincount(y)[y]) for y in Y.T), kind="stable")
+        X, Y, self._groups = X[order], Y[order], self._partition(Y)
         self._phi = [Phi(Y[:, group]) for group in self._groups]
         self._h = train(self.learner, X, [phi.codes for phi in self._phi])
 

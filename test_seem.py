@@ -309,3 +309,9 @@ def test_kram_in_plain_loops(weighted):
     assert_allclose(
         np.hstack(model.predict_proba(T)), np.hstack(plain.predict_proba(queries)), atol=1e-4
     )
+
+
+def test_cp_breaks_ties_towards_the_combination_of_commoner_labels():
+    Y = np.array([["c", "x"], ["a", "y"], ["b", "z"], ["b", "x"], ["b", "w"]])
+    X = np.zeros((5, 1))  # one leaf, in which every combination is seen once
+    assert CP(CART()).fit(X, Y).predict(X[:1]).tolist() == [["b", "x"]]
