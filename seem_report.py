@@ -40,6 +40,7 @@ _TITLES = dict(zip(METRICS, ["Hamming score", "Exact match", "Sub-exact match"],
 _MARKS = {"win": " *", "tie": "", "loss": " o"}
 _LEVEL = 0.05  # of significance, as in the paper
 _ROWS = 4096  # encoded and predicted at a time, so that memory does not grow with their number
+_PANEL = 36  # characters that fit across a panel of a plot
 _PARTNERS = 3  # shown for each target: a whole table of many targets would not fit
 
 
@@ -372,7 +373,7 @@ def _plot(files: list[tuple[str, list[_Run]]], suffix: str) -> bytes:
             sweep = len({run.entry.method for run in runs}) < len(runs)
             for axes, (metric, title) in zip(panels, _TITLES.items(), strict=True):
                 (_against_k if sweep else _side_by_side)(axes, runs, metric)
-                axes.set(title=textwrap.fill(printable(name), 36), ylabel=title)
+                axes.set(title=textwrap.fill(printable(name), _PANEL), ylabel=title)
                 axes.grid(axis="y", alpha=0.3)
             if sweep:
                 panels[-1].legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
@@ -390,7 +391,8 @@ def _side_by_side(axes: Any, runs: list[_Run], metric: str) -> None:
         axes.plot(i + offsets, scores, ".", color=f"C{i}", alpha=0.4)
         axes.errorbar(i, np.mean(scores), _spread(scores), fmt="o", color=f"C{i}", capsize=4)
     names = [printable(run.entry.method) for run in runs]
-    axes.set_xticks(range(len(runs)), names, rotation=90 * (len("  ".join(names)) > 40))
+    crowded = len(names) * max(map(len, names), default=0) > _PANEL
+    axes.set_xticks(range(len(runs)), names, rotation=90 * crowded)
 
 
 def _against_k(axes: Any, runs: list[_Run], metric: str) -> None:
