@@ -470,7 +470,7 @@ def _hinge(ours: Callable, theirs: Callable, U: Array, step: int) -> Array:
     """Downhill: each row within a pair's margin pulls the plane."""
 
     def pull(U: Array, batch: Array, weight: Array) -> Array:
-        inside = U @ batch.swapaxes(1, 2).copy() < 1  # (class, rival, b)
+        inside = U @ batch.swapaxes(1, 2).copy() < 1  # (class, rival, b); the copy is quicker
         return inside.astype(np.float32) @ (batch * weight)
 
     up = pull(U, *ours(step))
