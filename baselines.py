@@ -6,19 +6,22 @@ ESC and gMML in a sentence each; docs/papers.md lists what we chose for the rest
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Any
+import itertools
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy import ndarray as Array
 
 from seem import (
+    BLOCK,
     BR,
-    CACHE,
     SEEM,
     Algorithm1,
+    Classifier,
     Method,
     Phi,
+    Trainable,
     blocks,
     check_count,
     cramers_v,
@@ -30,7 +33,7 @@ from seem import (
 
 __all__ = ["BR", "CP", "ECC", "ESC", "GMML", "PAIR", "STACK", "VOTE", "Majority"]
 
-_Groups = Sequence[Sequence[int]]  # a partition of the dimensions
+_Groups = list[list[int]]  # a partition of the dimensions
 
 
 class Majority(Method):
@@ -46,25 +49,45 @@ class Majority(Method):
 # ------------------------------------------------------- One classifier per group of dimensions
 
 
-class CP(Method):
-    """Class powerset: one classifier, whose classes are the combinations of labels seen."""
+class _Powerset:
+    """One classifier for the columns of Y together. Its classes are the combinations seen."""
 
-    def __init__(self, learner: Any = None) -> None:
-        self.learner = learner
-
-    def _fit(self, X: Array, Y: Array) -> None:
+    def __init__(self, learner: Trainable | None, X: Array, Y: Array) -> None:
         # Most combinations are equally rare, and our learners give such a tie to the first seen.
         # So the rows whose labels are the commonest come first.
-        order = np.argsort(-sum(np.log(np.bincount(y)[y]) for y in Y.T), kind="stable")
-        X, Y, self._groups = X[order], Y[order], self._partition(Y)
-        self._phi = [Phi(Y[:, group]) for group in self._groups]
-        self._h = train(self.learner, X, [phi.codes for phi in self._phi])
+        commonness = np.zeros(len(Y))
+        for y in Y.T:
+            commonness += np.log(np.bincount(y)[y])
+        order = np.argsort(-commonness, kind="stable")
+        self.phi = Phi(Y[order])
+        (self.h,) = train(learner, X[order], [self.phi.codes])
+
+    def predict(self, X: Array) -> Array:
+        return self.phi.inverse[self.h.predict(X)]
+
+
+class _ByGroups(Method):
+    """Splits the dimensions into groups, and learns each group's combinations on its own."""
+
+    def __init__(self, learner: Trainable | None = None) -> None:
+        self.learner = learner
+
+    def _partition(self, Y: Array) -> _Groups:
+        raise NotImplementedError
+
+    def _fit(self, X: Array, Y: Array) -> None:
+        self._groups = self._partition(Y)
+        self._powersets = [_Powerset(self.learner, X, Y[:, group]) for group in self._groups]
 
     def _predict(self, X: Array) -> Array:
-        Y = np.empty((len(X), len(self._classes)), int)
-        for group, h, phi in zip(self._groups, self._h, self._phi, strict=True):
-            Y[:, group] = phi.inverse[h.predict(X)]
+        Y = np.empty((len(X), len(self.classes_)), np.int64)
+        for group, powerset in zip(self._groups, self._powersets, strict=True):
+            Y[:, group] = powerset.predict(X)
         return Y
+
+
+class CP(_ByGroups):
+    """Class powerset: one classifier, whose classes are the combinations of labels seen."""
 
     def _partition(self, Y: Array) -> _Groups:
         return [list(range(Y.shape[1]))]
@@ -73,25 +96,29 @@ class CP(Method):
 # ------------------------------------------------------------------------------------ Ablations
 
 
-class PAIR(CP):
+class PAIR(_ByGroups):
     """CP on disjoint pairs, the most dependent by Cramér's V first, and no second level."""
 
     def _partition(self, Y: Array) -> _Groups:
-        V, left, groups = cramers_v(Y) - 2 * np.eye(Y.shape[1]), list(range(Y.shape[1])), []
-        while len(left) > 1:
-            r, s = divmod(int(V[np.ix_(left, left)].argmax()), len(left))
-            groups.append([left[r], left[s]])
-            left = [j for j in left if j not in groups[-1]]
-        return groups + [[j] for j in left]
+        V = cramers_v(Y)
+        unpaired = list(range(Y.shape[1]))
+        pairs = []
+        while len(unpaired) > 1:
+            r, s = max(itertools.combinations(unpaired, 2), key=lambda pair: V[pair])
+            pairs.append([r, s])
+            unpaired.remove(r)
+            unpaired.remove(s)
+        return pairs + [[j] for j in unpaired]
 
 
 class _Stack(Algorithm1):
     def eta(self, X: Array | None = None) -> list[Array]:
-        return [np.ones((len(right if X is None else X), right.shape[1])) for right in self.right]
+        n = len(self.right[0] if X is None else X)
+        return [np.ones((n, right.shape[1])) for right in self.right]
 
 
 class _Vote(_Stack):
-    def train_g(self, Z_j: Array, y_j: Array) -> Any:
+    def train_g(self, Z_j: Array, y_j: Array) -> Classifier:
         return _Tally(precedence(y_j)) if self.pairs else super().train_g(Z_j, y_j)
 
 
@@ -102,19 +129,20 @@ class _Tally:
         self.tie = tie
 
     def predict(self, Z_j: Array) -> Array:
-        return (Z_j.reshape(len(Z_j), -1, len(self.tie)).sum(axis=1) + self.tie).argmax(axis=1)
+        delta = Z_j.reshape(len(Z_j), -1, len(self.tie))  # (n, q - 1, K_j)
+        return (delta.sum(axis=1) + self.tie).argmax(axis=1)
 
 
 class STACK(SEEM):
-    """SEEM without the neighbours: eta is 1 in Eq. (5)."""
+    """SEEM without the neighbours: eta is 1 in Eq. (5). Only `trace` uses k."""
 
-    _algorithm = _Stack
+    algorithm: Callable[..., Algorithm1] = _Stack
 
 
 class VOTE(STACK):
     """STACK with a majority vote over Eq. (2) in place of the classifier g_j of Eq. (7)."""
 
-    _algorithm = _Vote
+    algorithm = _Vote
     _proba: Any = None
 
 
@@ -125,73 +153,84 @@ _CHI2_LEVEL = 4.605  # chi² with two degrees of freedom passes this by chance o
 _ANNEALING = np.geomspace(2, 0.02, 1000)  # temperatures: from a typical gain to next to none
 
 
-class _Chain:
-    """One classifier per group of dimensions; each also sees the labels before it.
+class _Link(NamedTuple):
+    group: list[int]
+    h: Classifier
+    labels: Array  # for each class of h, the group's labels
+    features: Array  # and the same as the later links see them
 
-    They come as class numbers from 1, and in training are the true ones. That is MEKA's way,
-    which gives the paper's numbers for ECC.
+
+class _Chain:
+    """One classifier per group of dimensions; each also sees the labels of the groups before it.
+
+    as_features       turns a table of labels into the features that the later links see
+    from_predictions  whether they learn from the predicted labels, or from the true ones
     """
 
-    def __init__(self, learner: Any, X: Array, Y: Array, groups: _Groups) -> None:
-        self.q, self.links = Y.shape[1], []
+    def __init__(
+        self,
+        learner: Trainable | None,
+        X: Array,
+        Y: Array,
+        groups: _Groups,
+        as_features: Callable[[Array], Array],
+        from_predictions: bool,
+    ) -> None:
+        self.q = Y.shape[1]
+        self.links = []
         for group in groups:
             phi = Phi(Y[:, group])
             (h,) = train(learner, X, [phi.codes])
-            self.links.append((group, h, phi))
-            if group is not groups[-1]:
-                X = np.hstack([X, self.columns(phi)[self.taught(h, X, phi)]])
+            link = _Link(group, h, phi.inverse, as_features(phi.inverse))
+            self.links.append(link)
+            if group != groups[-1]:
+                codes = h.predict(X) if from_predictions else phi.codes
+                X = np.hstack([X, link.features[codes]])
 
     def predict(self, X: Array) -> Array:
-        Y = np.empty((len(X), self.q), int)
-        for group, h, phi in self.links:
-            Y[:, group] = phi.inverse[codes := h.predict(X)]
-            X = np.hstack([X, self.columns(phi)[codes]])
+        Y = np.empty((len(X), self.q), np.int64)
+        for link in self.links:
+            codes = link.h.predict(X)
+            Y[:, link.group] = link.labels[codes]
+            X = np.hstack([X, link.features[codes]])
         return Y
 
-    def columns(self, phi: Phi) -> Array:
-        return phi.inverse + 1
 
-    def taught(self, h: Any, X: Array, phi: Phi) -> Array:
-        return phi.codes
-
-
-class _PredictedChain(_Chain):
-    """They come one-hot, and in training are predictions, which is nearer ESC's numbers."""
-
-    def columns(self, phi: Phi) -> Array:
-        return one_hot(phi.inverse)
-
-    def taught(self, h: Any, X: Array, phi: Phi) -> Array:
-        return h.predict(X)
+def _numbered_from_1(Y: Array) -> Array:
+    return Y + 1
 
 
 class ECC(Method):
     """Ensemble of classifier chains: each in a random order on 67% of the rows, then a vote."""
 
-    _chain, _keeps_classes = _Chain, True
+    _keeps_classes = True
 
-    def __init__(self, learner: Any = None, members: int = 10, seed: int = 0) -> None:
-        self.learner, self.members, self.seed = learner, members, seed
+    def __init__(self, learner: Trainable | None = None, members: int = 10, seed: int = 0) -> None:
+        self.learner = learner
+        self.members = members
+        self.seed = seed
 
     def _fit(self, X: Array, Y: Array) -> None:
         check_count("members", self.members)
         rng = np.random.default_rng(self.seed)
-        self._chains, self._ties = [], [precedence(y) for y in Y.T]
+        self._ties = [precedence(y) for y in Y.T]
+        self._chains = []
         for _ in range(self.members):
             rows = rng.permutation(len(X))[: round(_MEMBER_ROWS * len(X))]
-            groups = self._links(X[rows], Y[rows], rng)
-            self._chains.append(self._chain(self.learner, X[rows], Y[rows], groups))
+            self._chains.append(self._member(X[rows], Y[rows], rng))
+
+    def _member(self, X: Array, Y: Array, rng: np.random.Generator) -> _Chain:
+        """True labels as class numbers are MEKA's way, which gives the paper's scores."""
+        groups = [[j] for j in rng.permutation(Y.shape[1]).tolist()]
+        return _Chain(self.learner, X, Y, groups, _numbered_from_1, from_predictions=False)
 
     def _predict(self, X: Array) -> Array:
-        answers = np.array([chain.predict(X) for chain in self._chains]).T  # (q, n, members)
-        votes = [
-            (y[:, :, None] == np.arange(len(tie))).sum(axis=1) + tie
-            for y, tie in zip(answers, self._ties, strict=True)
-        ]
-        return np.column_stack([v.argmax(axis=1) for v in votes])
-
-    def _links(self, X: Array, Y: Array, rng: np.random.Generator) -> _Groups:
-        return [[int(j)] for j in rng.permutation(Y.shape[1])]
+        answers = np.array([chain.predict(X) for chain in self._chains])  # (members, n, q)
+        Y = np.empty(answers.shape[1:], np.int64)
+        for j, tie in enumerate(self._ties):
+            votes = (answers[:, :, j, None] == np.arange(len(tie))).sum(axis=0)  # (n, K_j)
+            Y[:, j] = (votes + tie).argmax(axis=1)
+        return Y
 
 
 class ESC(ECC):
@@ -200,44 +239,63 @@ class ESC(ECC):
     ECC whose links are groups of dimensions: those on which BR tends to err together.
     """
 
-    _chain, _keeps_classes = _PredictedChain, False
+    _keeps_classes = False
 
-    def _links(self, X: Array, Y: Array, rng: np.random.Generator) -> _Groups:
+    def _member(self, X: Array, Y: Array, rng: np.random.Generator) -> _Chain:
+        """Here one-hot predictions come nearer the paper's scores."""
         cut = round(2 / 3 * len(X))  # the rows come shuffled
-        wrong = BR(self.learner).fit(X[:cut], Y[:cut]).predict(X[cut:]) != Y[cut:]
-        group = _anneal(_error_dependence(wrong), rng)
-        return [np.flatnonzero(group == g).tolist() for g in rng.permutation(np.unique(group))]
+        br = BR(self.learner).fit(X[:cut], Y[:cut])
+        wrong = br.predict(X[cut:]) != Y[cut:]
+        group_of = _anneal(_error_dependence(wrong), rng)
+        order = rng.permutation(np.unique(group_of))
+        groups = [np.flatnonzero(group_of == g).tolist() for g in order]
+        return _Chain(self.learner, X, Y, groups, one_hot, from_predictions=True)
 
 
 def _error_dependence(wrong: Array) -> Array:
     """For each pair of dimensions, chi² of its errors against independence, less its 10% level."""
-    n, E = len(wrong), wrong.astype(float)
-    p = E.sum(axis=0) / max(n, 1)
-    both, neither = E.T @ E, (1 - E).T @ (1 - E)
+    n = len(wrong)
+    E = wrong.astype(float)
+    both = E.T @ E  # (q, q): the rows on which both dimensions are wrong
+    neither = (1 - E).T @ (1 - E)
     seen = np.array([both, n - both - neither, neither])
-    one = np.outer(p, 1 - p)
-    expected = n * np.array([np.outer(p, p), one + one.T, np.outer(1 - p, 1 - p)])
-    chi2 = ((seen - expected) ** 2 / np.where(expected > 0, expected, 1)).sum(axis=0)
-    return (chi2 - _CHI2_LEVEL) * (1 - np.eye(len(p)))
+
+    p = E.sum(axis=0) / max(n, 1)  # each dimension's error rate
+    only_first = np.outer(p, 1 - p)
+    expected = n * np.array([np.outer(p, p), only_first + only_first.T, np.outer(1 - p, 1 - p)])
+
+    divisor = np.where(expected > 0, expected, 1)  # what cannot happen is not seen either
+    dependence = ((seen - expected) ** 2 / divisor).sum(axis=0) - _CHI2_LEVEL
+    np.fill_diagonal(dependence, 0)
+    return dependence
 
 
 def _anneal(dependence: Array, rng: np.random.Generator) -> Array:
     """Each dimension's group, for the most dependence within groups less that between them."""
     q = len(dependence)
-    group, best, score, best_score = np.arange(q), np.arange(q), 0.0, 0.0
-    for temperature in (np.abs(dependence).mean() + 1) * _ANNEALING:
-        j, to = rng.integers(q, size=2)  # a number that no dimension has opens a new group
-        gain = 2 * (dependence[j] @ (group == to) - dependence[j] @ (group == group[j]))
+    group = np.arange(q)  # each starts alone
+    best = group.copy()
+    score = best_score = 0.0
+    typical_gain = np.abs(dependence).mean() + 1
+    for temperature in typical_gain * _ANNEALING:
+        j, new_group = rng.integers(q, size=2)  # a number that no dimension has opens a group
+        joined = dependence[j] @ (group == new_group)
+        parted = dependence[j] @ (group == group[j])
+        gain = 2 * (joined - parted)
         if gain > -temperature * rng.exponential():  # a loss: with chance exp(gain / temperature)
-            group[j], score = to, score + gain
-            if score > best_score:
-                best, best_score = group.copy(), score
+            group[j] = new_group
+            score += gain
+        if score > best_score:
+            best = group.copy()
+            best_score = score
     return best
 
 
 # ------------------------------------------------------------------------------ Metric learning
 
-_RIDGE, _GAMMA = 0.01, 10  # per training row: fitted to the paper's scores on four sets
+# Both are per training row, and were fitted to the paper's scores on four sets.
+_RIDGE = 0.01
+_GAMMA = 10
 
 
 class GMML(Method):
@@ -256,7 +314,11 @@ class GMML(Method):
         rivals: int = 20,
         rounds: int = 1,
     ) -> None:
-        self.ridge, self.t, self.gamma, self.rivals, self.rounds = ridge, t, gamma, rivals, rounds
+        self.ridge = ridge
+        self.t = t
+        self.gamma = gamma
+        self.rivals = rivals
+        self.rounds = rounds
 
     def _fit(self, X: Array, Y: Array) -> None:
         check_count("rivals", self.rivals)
@@ -265,32 +327,37 @@ class GMML(Method):
         gamma = _GAMMA * len(X) if self.gamma is None else self.gamma
         if not (ridge > 0 and gamma > 0 and 0 <= self.t <= 1):
             raise ValueError(f"ridge and gamma must be positive, and t from 0 to 1, in {self!r}")
-        X, phi = np.column_stack([X, np.ones(len(X))]), Phi(Y)
+        X = np.column_stack([X, np.ones(len(X))])
+        phi = Phi(Y)
         vectors = one_hot(phi.inverse).astype(float)  # the distinct label vectors
         U, sigma, Vt = np.linalg.svd(X, full_matrices=False)
-        XZ = sigma[:, None] * (U.T @ vectors[phi.codes])
+        XZ = sigma[:, None] * (U.T @ vectors[phi.codes])  # X'Z, along X's axes
 
         def regress(M: Array) -> Array:
             """Minimise sum |W'x - z|²_M + ridge |W|², which is diagonal in X's and M's axes."""
             mu, Q = np.linalg.eigh(M)
-            return Vt.T @ (XZ @ Q * mu / (np.outer(sigma**2, mu) + ridge)) @ Q.T
+            rotated_W = XZ @ Q * mu / (np.outer(sigma**2, mu) + ridge)
+            return Vt.T @ rotated_W @ Q.T
 
         self._W = regress(np.eye(vectors.shape[1]))
         for _ in range(self.rounds):
-            self._W = regress(self._metric(X @ self._W, vectors, phi.codes, gamma))
+            M = self._metric(X @ self._W, vectors, phi.codes, gamma)
+            self._W = regress(M)
 
     def _metric(self, P: Array, vectors: Array, own: Array, gamma: float) -> Array:
         """M = (S + gamma I)^-1 #_t (D + gamma I), from the errors S and the rivals' scatter D."""
         near = nearest_neighbors(vectors, min(self.rivals + 1, len(vectors)), P)
         rival = near != own[:, None]
-        rival &= rival.cumsum(axis=1) <= self.rivals
+        rival[rival.all(axis=1), self.rivals :] = False  # one too many, if its own was not near
         error = P - vectors[own]
         S = error.T @ error + gamma * np.eye(P.shape[1])
         D = gamma * np.eye(P.shape[1])
-        for rows in blocks(len(P), CACHE // near.shape[1]):
-            apart = (P[rows, None] - vectors[near[rows]])[rival[rows]]
+        for rows in blocks(len(P), BLOCK // (near.shape[1] * P.shape[1])):
+            differences = P[rows, None] - vectors[near[rows]]
+            apart = differences[rival[rows]]
             D += apart.T @ apart
-        root, inverse_root = _power(S, 0.5), _power(S, -0.5)
+        root = _power(S, 0.5)
+        inverse_root = _power(S, -0.5)
         return inverse_root @ _power(root @ D @ root, self.t) @ inverse_root
 
     def _predict(self, X: Array) -> Array:
@@ -302,4 +369,7 @@ class GMML(Method):
 def _power(A: Array, t: float) -> Array:
     """A to the power t, for a positive definite A."""
     values, Q = np.linalg.eigh(A)
-    return Q * np.maximum(values, np.finfo(float).eps * values.max()) ** t @ Q.T
+    values = np.maximum(
+        values, np.finfo(float).eps * values.max()
+    )  # rounding may make one negative
+    return (Q * values**t) @ Q.T

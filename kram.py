@@ -5,12 +5,10 @@ With plain counts this is KRAM (Jia and Zhang, AAAI 2019). Weighting by distance
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 from numpy import ndarray as Array
 
-from seem import BR, Method, Neighbors, one_hot, unfitted
+from seem import BR, Method, Neighbors, Trainable, one_hot, unfitted
 
 __all__ = ["KRAM"]
 
@@ -24,28 +22,35 @@ class KRAM(Method):
 
     _keeps_classes = True
 
-    def __init__(self, method: Any = None, k: int = 10, weighted: bool = True) -> None:
-        self.method, self.k, self.weighted = method, k, weighted
+    def __init__(self, method: Trainable | None = None, k: int = 10, weighted: bool = True) -> None:
+        self.method = method
+        self.k = k
+        self.weighted = weighted
 
     def _fit(self, X: Array, Y: Array) -> None:
-        self._neighbors, self._labels = Neighbors(X, self.k, Y), one_hot(Y)
+        self._neighbors = Neighbors(X, self.k, Y)
+        self._labels = one_hot(Y)
+        statistics = self._statistics(None)  # no training row is its own neighbour
         self._method = BR() if self.method is None else unfitted(self.method)
-        self._method.fit(self._augment(X, self._neighbors.of()), Y)  # no row is its own neighbour
+        self._method.fit(np.hstack([X, statistics]), Y)
 
     def _predict(self, X: Array) -> Array:
-        Y = self._method.predict(self._augment(X, self._neighbors.of(X)))
+        Y = self._method.predict(np.hstack([X, self._statistics(X)]))
         return np.reshape(Y, (len(X), -1))
 
     def _proba(self, X: Array) -> list[Array]:
-        P = self._method.predict_proba(self._augment(X, self._neighbors.of(X)))
+        P = self._method.predict_proba(np.hstack([X, self._statistics(X)]))
         return P if isinstance(P, list) else [P]
 
-    def _augment(self, X: Array, N: Array) -> Array:
+    def _statistics(self, X: Array | None) -> Array:
+        """(n, sum of K_j): the weight of each class among the neighbours."""
+        N, distances = self._neighbors.with_distances(X)
         weight = np.ones(N.shape)
         if self.weighted:
-            squared = self._neighbors.squared_distances(X, np.indices(N.shape)[0], N)
             # Taken relative to the nearest, so neighbours at distance 0 share all the weight.
-            np.divide(squared[:, :1], squared, out=weight, where=squared > 0)
-            weight /= weight.sum(axis=1, keepdims=True)
-        statistics = sum(w[:, None] * self._labels[n] for w, n in zip(weight.T, N.T, strict=True))
-        return np.hstack([X, statistics])
+            closeness = np.divide(distances[:, :1], distances, out=weight, where=distances > 0)
+            weight = closeness**2 / (closeness**2).sum(axis=1, keepdims=True)
+        statistics = np.zeros((len(N), self._labels.shape[1]))
+        for i in range(self.k):
+            statistics += weight[:, [i]] * self._labels[N[:, i]]
+        return statistics

@@ -7,12 +7,11 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import numpy as np
 from numpy import ndarray as Array
 
-from seem import Method, Neighbors, Phi, by_dimension, choose_pairs, sum_over, train
+from seem import Method, Neighbors, Phi, Trainable, by_dimension, choose_pairs, sum_over, train
 
 __all__ = ["MDKNN"]
 
@@ -21,7 +20,8 @@ class ThreeSteps:
     """MD-KNN on class codes. `L(X, targets)` trains one classifier on X for each target."""
 
     def __init__(self, X: Array, Y: Array, L: Callable, k: int, pairs: list[tuple[int, int]]):
-        self.pairs, self.neighbors = pairs, Neighbors(X, k, Y)
+        self.pairs = pairs
+        self.neighbors = Neighbors(X, k, Y)
         self.one_hot = [y[:, None] == np.arange(y.max() + 1) for y in Y.T]  # each (m, K_j)
         delta = self.delta(self.neighbors.of())
 
@@ -51,8 +51,9 @@ class ThreeSteps:
 
     def predict(self, X: Array) -> Array:
         """Step (III): trust the pair classifier that is right on the most neighbours."""
-        N, Y = self.neighbors.of(X), []
+        N = self.neighbors.of(X)
         answers = self.y_hat(self.delta(N))
+        Y = []
         for y_hat, right, order in zip(answers, self.right, self.order, strict=True):
             best = order[sum_over(N, right)[:, order].argmax(axis=1)]  # (n,)
             Y.append(y_hat[np.arange(len(X)), best])
@@ -62,8 +63,12 @@ class ThreeSteps:
 class MDKNN(Method):
     """Pair classifiers over neighbours' class counts. The arguments are those of `SEEM`."""
 
-    def __init__(self, learner: Any = None, k: int = 10, partners: int | None = None) -> None:
-        self.learner, self.k, self.partners = learner, k, partners
+    def __init__(
+        self, learner: Trainable | None = None, k: int = 10, partners: int | None = None
+    ) -> None:
+        self.learner = learner
+        self.k = k
+        self.partners = partners
 
     def _fit(self, X: Array, Y: Array) -> None:
         self.pairs_ = choose_pairs(Y, self.partners) or [(0, 0)]  # a lone dimension pairs itself

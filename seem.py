@@ -3,9 +3,13 @@
     model = SEEM(learner=LinearSVM(), k=10).fit(X, Y)
     Y_hat = model.predict(X_new)
 
-This file and NumPy are a complete library. `Algorithm1`, just below, is the paper. After it come
-the pairs, the neighbour search and three linear learners, and last the wrapping, which makes
-`SEEM` take any labels and follow scikit-learn's conventions.
+This file and NumPy are a complete library. Read it from the top:
+
+1. `Algorithm1` is the paper.
+2. Then come its parts: the pairs, the neighbour search and three linear learners. Each opens with
+   what it computes, and then has one way to compute it.
+3. The wrapping, last, can be skipped. It checks the input, turns labels into class codes and
+   follows scikit-learn's conventions.
 
     m, d, q    training rows, features and dimensions (class spaces): X is (m, d), Y is (m, q)
     K_j        classes in dimension j; until the wrapping they are the codes 0 to K_j - 1
@@ -25,30 +29,38 @@ Copyright (c) 2026 the seem-mdc developers. SPDX-License-Identifier: MIT
 
 from __future__ import annotations
 
+import contextlib
 import copy
+import importlib
 import inspect
 import itertools
 import numbers
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy import ndarray as Array
 from numpy.typing import ArrayLike
 
 if TYPE_CHECKING:
-    from typing_extensions import Self
+    from typing_extensions import Self  # pyright: ignore[reportMissingModuleSource]
 
 __version__ = "0.2.0"
 __all__ = [
     "SEEM",
+    "Algorithm1",
     "LinearSVM",
     "LogisticRegression",
+    "Neighbors",
+    "Phi",
     "SoftmaxRegression",
+    "by_dimension",
     "cramers_v",
     "nearest_neighbors",
+    "sum_over",
 ]
 
 
@@ -56,7 +68,9 @@ class Algorithm1:
     """SEEM on class codes. `L(X, targets)` trains one classifier on X for each target."""
 
     def __init__(self, X: Array, Y: Array, L: Callable, k: int, pairs: list[tuple[int, int]]):
-        self.L, self.pairs, self.K = L, pairs, Y.max(axis=0) + 1
+        self.L = L
+        self.pairs = pairs
+        self.K = Y.max(axis=0) + 1
         self.neighbors = Neighbors(X, k, Y)
 
         # Steps 1-6: a classifier h_rs for each pair, whose classes are the pair's combinations.
@@ -64,7 +78,7 @@ class Algorithm1:
         self.h = L(X, [phi.codes for phi in self.phi])  # Eq. (1), on (m, d) and (m,)
 
         # Steps 7-22: what each h_rs says of each row, and how right it is on the row's neighbours.
-        y_hat = self.y_hat(X)
+        y_hat = self.training_y_hat(X, Y)
         self.right = [y_hat[j] == Y[:, [j]] for j in range(len(self.K))]  # each (m, q - 1)
         Z = self.Z(X, y_hat, self.eta())
 
@@ -80,6 +94,10 @@ class Algorithm1:
         """For each dimension, the labels that its pair classifiers give it."""
         answers = [phi.inverse[h.predict(X)] for h, phi in zip(self.h, self.phi, strict=True)]
         return by_dimension(answers, self.pairs, len(X))  # Eq. (2), each (n, q - 1)
+
+    def training_y_hat(self, X: Array, Y: Array) -> list[Array]:
+        """Step 12: the same for the training rows, although each h_rs has seen them."""
+        return self.y_hat(X)
 
     def delta(self, y_hat_j: Array, K_j: int) -> Array:
         """Each label as a vector that is +1 at the label and -1 elsewhere."""
@@ -97,8 +115,16 @@ class Algorithm1:
             Z_j = zeta.reshape(len(X), zeta.shape[1] * K_j)  # Eq. (6), (n, (q - 1) K_j)
             yield Z_j if self.pairs else X
 
-    def train_g(self, Z_j: Array, y_j: Array) -> Any:
+    def train_g(self, Z_j: Array, y_j: Array) -> Classifier:
         return self.L(Z_j, [y_j])[0]  # Eq. (7), on (m, (q - 1) K_j) and (m,)
+
+
+class Classifier(Protocol):
+    """What L returns for each target."""
+
+    def predict(self, X: Array, /) -> Array:
+        """The class code of each row."""
+        ...
 
 
 # ---------------------------------------------------------------------------------------- Pairs
@@ -108,20 +134,24 @@ class Phi:
     """The phi of Eq. (1): numbers the combinations seen in Y's columns. `inverse[codes]` is Y."""
 
     def __init__(self, Y: Array) -> None:
-        self.codes = Y[:, 0]
+        self.codes = Y[:, 0].astype(np.int64)
         for y in Y.T[1:]:
-            self.codes = np.unique(self.codes * (y.max() + 1) + y, return_inverse=True)[1]
+            combined = self.codes * (int(y.max()) + 1) + y  # y is one more digit
+            _, self.codes = np.unique(combined, return_inverse=True)  # close up the unused numbers
         self.inverse = np.zeros((self.codes.max() + 1, Y.shape[1]), np.int32)
         self.inverse[self.codes] = Y
 
 
 def by_dimension(answers: list[Array], pairs: list[tuple[int, int]], n: int) -> list[Array]:
     """Regroup each pair's (n, 2) labels as each dimension's (n, q - 1), in partner order."""
-    labels: list[list[Array]] = [[] for _ in range(np.max(pairs, initial=0).astype(int) + 1)]
+    if not pairs:
+        return [np.empty((n, 0), np.int32)]  # a lone dimension
+    q = np.max(pairs) + 1
+    labels: list[list[Array]] = [[] for _ in range(q)]
     for (r, s), answer in zip(pairs, answers, strict=True):
         labels[r].append(answer[:, 0])
         labels[s].append(answer[:, 1])
-    return [np.array(y, np.int32).reshape(len(y), n).T.copy() for y in labels]
+    return [np.column_stack(columns) for columns in labels]
 
 
 def choose_pairs(Y: Array, partners: int | None) -> list[tuple[int, int]]:
@@ -130,506 +160,736 @@ def choose_pairs(Y: Array, partners: int | None) -> list[tuple[int, int]]:
     if partners is None:
         return pairs
     check_count("partners", partners)
-    closest = np.argsort(2 * np.eye(Y.shape[1]) - cramers_v(Y), kind="stable")[:, :partners]
+    V = cramers_v(Y)
+    np.fill_diagonal(V, -1)  # no dimension is its own partner
+    closest = np.argsort(-V, kind="stable")[:, :partners]
     return [(r, s) for r, s in pairs if s in closest[r] or r in closest[s]]
 
 
 def cramers_v(Y: ArrayLike) -> Array:
     """The (q, q) dependence between the columns of a table of labels: 0 is none, 1 is complete."""
-    codes = _encode(_as_labels(Y))[1]
-    (m, q), K = codes.shape, codes.max(axis=0) + 1
+    classes, codes = _encode(_as_labels(Y), _column_names(Y))
+    m, q = codes.shape
+    K = [len(labels) for labels in classes]
     V = np.eye(q)
     for r, s in itertools.combinations(range(q), 2):
-        seen = np.bincount(codes[:, r] * K[s] + codes[:, s], minlength=K[r] * K[s])
-        expected = np.outer(np.bincount(codes[:, r]), np.bincount(codes[:, s])).ravel() / m
+        cell = codes[:, r] * K[s] + codes[:, s]
+        seen = np.bincount(cell, minlength=K[r] * K[s]).reshape(K[r], K[s])
+        expected = np.outer(seen.sum(axis=1), seen.sum(axis=0) / m)  # if they were independent
         chi2 = ((seen - expected) ** 2 / expected).sum()
-        V[r, s] = V[s, r] = np.sqrt(chi2 / m / max(min(K[r], K[s]) - 1, 1))
+        most_chi2 = m * max(min(K[r], K[s]) - 1, 1)
+        V[r, s] = V[s, r] = np.sqrt(chi2 / most_chi2)
     return V.round(12)  # so that rounding decides no tie
 
 
 # ----------------------------------------------------------------------------------- Neighbours
+#
+# The k neighbours of a query are, by definition and to the last bit,
+#
+#     np.argsort(((X - query) ** 2).sum(axis=1), kind="stable")[:k]
+#
+# Subtracting every row from every query is slow. So a matrix product, which is quick but rounds,
+# shortlists the few rows that could be among the k, and the definition ranks only those.
 
-CACHE = 2**16  # numbers: an array of this size stays in the processor's cache
-BLOCK = 2**21  # numbers: enough to make a matrix product efficient, and no burden on memory
-_SAMPLE = 32  # queries: enough to show what is typical, and too few to cost anything
-_QUERIES = 128  # the fewest in a block: reading the training rows must cost less than using them
+BLOCK = 2**20  # numbers worked on at a time: enough for an efficient product, and light on memory
+_FEWEST = (
+    100  # queries or classes in a block: with fewer, reading X costs more than multiplying by it
+)
 
 
 def nearest_neighbors(X: ArrayLike, k: int, queries: ArrayLike | None = None) -> Array:
     """The indices of the k rows of X nearest to each query, nearest first, as an (n, k) array.
 
-    Without queries, those of each row of X, its own index left out. The answer is exactly
-    that of a stable sort of `((X - query) ** 2).sum(axis=1)` in float64.
+    Without queries, those of each row of X, its own index left out.
     """
     X = _check_features(X)
-    if queries is None:
-        return Neighbors(X, k).of()
-    return Neighbors(X, k, own=0).of(_check_features(queries, X.shape[1]))
+    if queries is not None:
+        queries = _check_features(queries, X.shape[1])
+    return Neighbors(X, k).of(queries)
 
 
 class Neighbors:
-    """Exact search: a matrix product, which rounds, shortlists rows, and subtraction ranks them."""
+    """The training rows X, ready to be searched. Their labels Y matter only to `_tie_order`."""
 
-    def __init__(self, X: Array, k: int, Y: Array | None = None, own: int = 1) -> None:
+    def __init__(self, X: Array, k: int, Y: Array | None = None) -> None:
         check_count("k", k)
-        n = k + own  # a training row finds itself too
-        if n > len(X):
-            raise ValueError(f"k = {k} needs {n} training rows, but there are {len(X)}; lower k")
-        self.X, self.k = np.array(X, order="C"), k
-
-        # The rows to search, in the order that breaks ties. Only a row's first n copies can win.
+        self.X = np.array(X, float, order="C")
+        self.k = k
         order = np.arange(len(X)) if Y is None else _tie_order(Y)
-        rows = self.X[order].view(f"V{8 * X.shape[1]}").ravel()
-        alike = rows.argsort(kind="stable")
-        self.kept = np.delete(order, alike[n:][rows[alike[n:]] == rows[alike[:-n]]])
-
-        # Row b becomes the column (-2b, |b|²), whose product with (a, 1) is |a - b|² - |a|².
-        self.center = np.quantile(X[:: len(X) // _QUERIES + 1], 0.5, axis=0, method="lower")
-        B = X[self.kept] - self.center
-        self.size, self.whole = abs(B).max(), (X == X.round()).all()
-        self.groups = int((n * len(B)) ** 0.5)  # from n to len(B)
-        self.table = np.zeros((X.shape[1] + 1, len(B) + -len(B) % self.groups))
-        self.table[:, : len(B)] = np.vstack([-2 * B.T, (B * B).sum(axis=1)])
-        self.table[-1, len(B) :] = np.inf  # what only fills the groups is never near
+        self._candidates = _without_spare_copies(self.X, order, k + 1)
+        self._center = np.median(self.X, axis=0)  # measured from here, most numbers round little
 
     def of(self, queries: Array | None = None) -> Array:
         """The (n, k) neighbours of the queries, or of the training rows."""
-        if queries is not None:
-            return self._search(queries, self.k)
-        N = self._search(self.X, self.k + 1)
-        own = N == np.arange(len(N))[:, None]
-        own[:, -1] = ~own[:, :-1].any(axis=1)  # not found among its copies: drop the last
-        return N[~own].reshape(-1, self.k)
-
-    def squared_distances(self, queries: Array, i: Array, rows: Array) -> Array:
-        """From each of `queries[i]` to its own of the training `rows`."""
-        out = np.empty(rows.shape)
-        for part in blocks(len(rows), CACHE // (queries.shape[1] * rows[:1].size or 1)):
-            difference = self.X.take(rows[part], axis=0)
-            difference -= queries.take(i[part], axis=0)
-            out[part] = np.square(difference, out=difference).sum(axis=-1)
-        return out
-
-    def _search(self, queries: Array, k: int) -> Array:
-        N, table = np.empty((len(queries), k), int), self.table
-        size = max(self.size, abs(queries - self.center).max(initial=0)) ** 2 * 4 * len(table)
-        # float32 is twice as fast, unless its rounding lengthens the shortlists, as a sample shows.
-        if len(queries) > _QUERIES and size < np.finfo(np.float32).max:
-            sample, single = queries[:: len(queries) // _SAMPLE], table.astype(np.float32)
-            lengths = [len(self._shortlist(sample, k, t)[0]) for t in (single, table)]
-            table = single if lengths[0] < 2 * lengths[1] else table
-        # Small whole numbers, such as one-hot columns, tie a great deal, but do not round.
-        whole = self.whole and (queries == queries.round()).all()
-        exact = whole and size * np.finfo(table.dtype).eps < 1
-        # A block is quicker if its queries leave the same features at the centre, as one-hot do.
-        order = np.lexsort(np.packbits(queries != self.center, axis=1).T)
-        for part in blocks(len(queries), max(_QUERIES, BLOCK // table.shape[1])):
-            Q = queries[order[part]]
-            i, place, rough = self._shortlist(Q, k, table)
-            far = rough if exact else self.squared_distances(Q, i, self.kept[place])
-            ranked = self.kept[place[np.lexsort((place, far, i))]]
-            N[order[part]] = ranked[i.searchsorted(np.arange(len(Q)))[:, None] + np.arange(k)]
+        N, _ = self.with_distances(queries)
         return N
 
-    def _shortlist(self, Q: Array, k: int, table: Array) -> tuple[Array, Array, Array]:
-        """Each query's k nearest and a few more, in order: (query, table's column, product)."""
-        (n, d), precision = Q.shape, np.finfo(table.dtype)
-        A = np.column_stack([Q - self.center, np.ones(n)]).astype(table.dtype)
-        used = slice(None) if A.any(axis=0).all() else A.any(axis=0)
-        with np.errstate(invalid="ignore"):
-            rough = (table[used].T @ A[:, used].T).reshape(-1, self.groups, n)
-        # The k-th smallest of the groups' minima is no nearer than the k-th neighbour.
-        minima = rough.min(axis=0).T.copy()  # (n, groups)
-        limit = np.partition(minima, k - 1, axis=1)[:, k - 1]
-        # Add twice the most that rounding can be wrong by, for any row within that distance.
-        size = 2 * np.square(A[:, :-1]).sum(axis=1) + limit
-        limit += 8 * (d + 3) * (precision.eps * size + precision.tiny)
-        i, group = np.divmod(np.flatnonzero(minima <= limit[:, None]), self.groups)
-        members = rough.reshape(len(rough), -1).take(group * n + i, axis=1)
-        hit, member = np.divmod(np.flatnonzero((members <= limit[i]).T), len(rough))
-        return i[hit], member * self.groups + group[hit], members[member, hit]
+    def with_distances(self, queries: Array | None = None) -> tuple[Array, Array]:
+        """The same, and the (n, k) distances to them."""
+        if queries is not None:
+            return self._search(queries, self.k)
+        N, distances = self._search(self.X, self.k + 1)  # a training row finds itself too
+        other = N != np.arange(len(N))[:, None]
+        other[other.all(axis=1), -1] = False  # its copies crowded it out, so drop the last of them
+        return N[other].reshape(-1, self.k), distances[other].reshape(-1, self.k)
+
+    def _search(self, queries: Array, k: int) -> tuple[Array, Array]:
+        """The k nearest training rows of each query, and their distances."""
+        if k > len(self.X):
+            raise ValueError(
+                f"k = {self.k} needs {k} training rows, but there are {len(self.X)}; lower k"
+            )
+        X = self.X[self._candidates]
+        product = _Product(X - self._center, _tie_breakers(X, queries), k)
+        N = np.empty((len(queries), k), np.int64)
+        distances = np.empty((len(queries), k))
+        order = _alike_together(queries, self._center)
+        for block in blocks(len(queries), max(BLOCK // len(X), _FEWEST)):
+            part = order[block]
+            Q = queries[part]
+            query, row = product.shortlist(Q - self._center)
+            squared = _squared_distances(Q, query, X, row)
+            ranked = np.lexsort((row, squared, query))  # by query, then distance, then row
+            starts = query.searchsorted(np.arange(len(Q)))  # where each query's shortlist starts
+            nearest = ranked[starts[:, None] + np.arange(k)]
+            N[part] = self._candidates[row[nearest]]
+            distances[part] = np.sqrt(squared[nearest])
+        return N, distances
+
+
+class _Product:
+    """Rough distances to the rows b of B, by |a - b|² - |a|² = (a, 1) · (-2b, |b|²).
+
+    The rows are dealt into groups, like cards. The k best groups have k rows at least as near as
+    the k-th of their bests, so no neighbour is beyond that limit, and most groups are never opened.
+    """
+
+    def __init__(self, B: Array, tie_breakers: Array, k: int) -> None:
+        m, d = B.shape
+        self.k = k
+        self.groups = int((k * m) ** 0.5)  # then ranking them costs as much as opening k of them
+        fillers = -m % self.groups  # to make the groups equally large
+        self.table = np.zeros((d + 1, m + fillers))
+        self.table[:d, :m] = -2 * B.T
+        self.table[d, :m] = (B**2).sum(axis=1) + tie_breakers
+        self.table[d, m:] = np.finfo(float).max  # a filler is never near
+
+    def shortlist(self, A: Array) -> tuple[Array, Array]:
+        """Pairs (row of A, row of B), in A's order, that include each row's k nearest."""
+        rough = _product_skipping_zeros(_with_ones(A), self.table)
+        rough = rough.reshape(len(A), -1, self.groups)  # (query, member, group)
+        best = rough.min(axis=1)  # (query, group)
+        limit = np.partition(best, self.k - 1, axis=1)[:, self.k - 1]
+        limit = limit + _rounding_bound(A, limit)
+
+        query, group = np.nonzero(best <= limit[:, None])
+        members = rough[query, :, group]  # a row for each group that is opened
+        opened, member = np.nonzero(members <= limit[query, None])
+        return query[opened], member * self.groups + group[opened]
+
+
+def _rounding_bound(A: Array, limit: Array) -> Array:
+    """How far past the limit rounding can carry a true neighbour b of each row a of A.
+
+    Rough and exact distance differ by 3 (d + 2) roundings, each at most eps (|a| + |b|)² / 2.
+    Within distance r of a, |b| <= |a| + r, and so (|a| + |b|)² <= 8 |a|² + 2 r².
+    """
+    a2 = (A**2).sum(axis=1)
+    r2 = limit + a2
+    roundings = 2 * 3 * (A.shape[1] + 2)  # the neighbour's, and those of the row that set the limit
+    one_rounding = np.finfo(float).eps * (8 * a2 + 2 * r2) / 2
+    return roundings * (one_rounding + np.finfo(float).tiny)  # tiny is what underflow can lose
+
+
+def _squared_distances(Q: Array, query: Array, X: Array, row: Array) -> Array:
+    """The definition, from each `Q[query[i]]` to `X[row[i]]`."""
+    squared = np.empty(len(query))
+    for part in blocks(len(query), BLOCK // X.shape[1]):
+        difference = X[row[part]] - Q[query[part]]
+        squared[part] = (difference**2).sum(axis=1)
+    return squared
 
 
 def _tie_order(Y: Array) -> Array:
-    """Which of equally distant rows comes first: the lower index, unless Y is sorted by a label.
+    """The order in which equally distant rows are taken: by index, unless Y is sorted by a label.
 
     There the first copies of a row would all be of one class, so a fixed shuffle decides.
+    A sorted label shows itself by changing from row to row far less often than when shuffled.
     """
-    orders = np.arange(len(Y)), np.random.default_rng(0).permutation(len(Y))
-    given, shuffled = (np.count_nonzero(np.diff(Y[order], axis=0), axis=0) for order in orders)
-    return orders[bool((given < shuffled / 2).any())]
+    shuffled = np.random.default_rng(0).permutation(len(Y))
+    changes_as_given = np.count_nonzero(np.diff(Y, axis=0), axis=0)
+    changes_shuffled = np.count_nonzero(np.diff(Y[shuffled], axis=0), axis=0)
+    sorted_by_a_label = (changes_as_given < changes_shuffled / 2).any()
+    return shuffled if sorted_by_a_label else np.arange(len(Y))
+
+
+def _without_spare_copies(X: Array, order: Array, n: int) -> Array:
+    """`order`, with only the first n copies of each repeated row.
+
+    Copies tie, so all would be shortlisted. But the first n always beat the rest to n places.
+    """
+    copies: dict[bytes, int] = {}
+    kept = []
+    for i in order.tolist():
+        row = X[i].tobytes()
+        copies[row] = copies.get(row, 0) + 1
+        if copies[row] <= n:
+            kept.append(i)
+    return np.array(kept, np.int64)
+
+
+def _tie_breakers(X: Array, queries: Array) -> Array:
+    """A fraction to add to each row's rough distance, if all the cells are whole numbers.
+
+    Hundreds of different one-hot rows can tie, and all would be shortlisted. But their squared
+    distances are whole too, so a growing fraction puts ties in row order and moves nothing else.
+    """
+    whole = (X == X.round()).all() and (queries == queries.round()).all()
+    return np.arange(len(X)) / len(X) if whole else np.zeros(len(X))
+
+
+def _product_skipping_zeros(A: Array, B: Array) -> Array:
+    """A @ B, without A's columns of zeros: they add nothing, and with one-hot rows are most."""
+    used = A.any(axis=0)
+    return A @ B if used.all() else A[:, used] @ B[used]
+
+
+def _alike_together(queries: Array, center: Array) -> Array:
+    """An order of the queries in which a block of one-hot rows has many columns of zeros."""
+    return np.lexsort((queries != center).T)
 
 
 def sum_over(N: Array, values: Array) -> Array:
     """For each row, the sum of its neighbours' rows of `values`: `values[N].sum(axis=1)`."""
-    return values.take(N.T, axis=0).sum(axis=0, dtype=np.int32)
+    return values.take(N.T, axis=0).sum(axis=0)
 
 
-# ------------------------------------------------------------------------------------- Learners
+# -------------------------------------------------------------------------- Logistic regression
 #
-# Each takes X and several targets, does once what depends on X alone, and yields each target's
-# weights, with the bias last.
+# For each class, with t = +1 on its rows and -1 on the rest, find the w that minimises
+#
+#     |w|² / 2 + C sum(log(1 + exp(-t w·x)))
+#
+# x ends in a 1, so the bias is a weight and is penalised too. This is LIBLINEAR's model, and so is
+# the solver: Newton's method, with each step found by conjugate gradients. All the classes share
+# X, so they are solved side by side: each has a row in W, in T and in the arrays made from them.
 
-_DAMPING = 100  # the penalty rules an axis with less energy than this, over C: leave it small
-_NARROW = 10  # in a column whose range is below this, over sqrt(C), the penalty tames any cell
-_FAR, _BULK = 5, 0.8  # a cell is far out at 5 times the reach of 80% of its column's values
+_GAP = 0.01  # the solver stops once it has proved the objective within this share of its minimum
+_RESIDUAL = 0.1  # a step is close enough when its squared residual has shrunk to this share
+_PATIENCE = 1000  # Newton steps, halvings or conjugate gradients; tidy data needs about ten
+_FLOAT32_SIZE = 1e8  # C sum(x²) bounds the Hessian's condition; float32 can finish below this
+_LARGEST_PROVABLE = 1e13  # beside a larger cell, float64 keeps too few digits of the others
 
 
-def _whiten(X: Array, C: float) -> tuple[Array, Array]:
-    """A basis V in which X has uncorrelated columns of about unit size, and the penalty in it.
+@dataclass
+class _Planes:
+    """A plane for each class. A row's class is the one on whose plane it scores highest."""
 
-    V's columns are orthogonal, so for w = V u the penalty |w|² / C is `penalty @ u²`: the
-    problem is the same, but well conditioned and safe in float32 whatever the scale of X.
-    """
+    coef: Array  # (K, d)
+    intercept: Array  # (K,)
+
+    def scores(self, X: Array) -> Array:
+        return X @ self.coef.T + self.intercept
+
+    def predict(self, X: Array) -> Array:
+        return self.scores(X).argmax(axis=1)
+
+
+class _OneVsRest(_Planes):
+    def predict_proba(self, X: Array) -> Array:
+        """Each class's 1 / (1 + exp(-score)), scaled so that they sum to 1."""
+        scores = self.scores(X)
+        return _probabilities(-np.logaddexp(0, -scores), scores.argmax(axis=1))
+
+
+def _logistic(X: Array, targets: list[Array], C: float) -> list[_OneVsRest]:
+    """A classifier for each target."""
+    X = _with_ones(X)
+    V = _principal_axes(X)  # a rotation changes no length, and so it leaves the objective as it is
+    well_conditioned = C * (X**2).sum() < _FLOAT32_SIZE
+    A = (X @ V).astype(np.float32 if well_conditioned else np.float64)  # float32 is twice as fast
+
+    problems = [(y, c) for y in targets for c in range(y.max() + 1)]
+    W = np.empty((len(problems), X.shape[1]))
+    proved = abs(X).max() <= _LARGEST_PROVABLE
+    for part in blocks(len(problems), max(BLOCK // len(A), _FEWEST)):
+        in_class = np.array([y == c for y, c in problems[part]], A.dtype)
+        rotated_W, finished = _newton(A, 2 * in_class - 1, C)
+        W[part] = rotated_W @ V.T
+        proved = proved and finished
+    if not proved:
+        message = "logistic regression may have stopped short of its minimum; scale X, or lower C"
+        warnings.warn(message, stacklevel=2)
+
+    ends = np.cumsum([y.max() + 1 for y in targets])
+    return [_OneVsRest(W_y[:, :-1], W_y[:, -1]) for W_y in np.split(W, ends[:-1])]
+
+
+def _principal_axes(X: Array) -> Array:
+    """Orthonormal columns V along which the rows of X spread: those of X V are uncorrelated."""
     m, d = X.shape
-    V = np.linalg.svd(X, full_matrices=False)[2].T if d > m else np.linalg.eigh(X.T @ X)[1]
-    energy = np.square(X @ V).sum(axis=0)  # the small eigenvalues themselves are unreliable
-    scale = np.sqrt(m / (energy + _DAMPING / C))
-    return V * scale, (scale**2 / C).astype(np.float32)
+    if d > m:  # the best w is a mix of the rows, so m axes are enough
+        _, _, axes = np.linalg.svd(X, full_matrices=False)
+        return axes.T
+    _, V = np.linalg.eigh(X.T @ X)
+    return V
+
+
+def _logistic_objective(W: Array, A: Array, T: Array, C: float) -> tuple[Array, Array]:
+    """Each class's objective, and the probability that it gives to each row's wrong side."""
+    error = -W @ A.T
+    error *= T
+    odds = _safe_exp(error)
+    total = 1 + odds
+    # log1p keeps the tiny losses of separable classes. Where float32 will do, so will a quick log.
+    loss = np.log(total) if A.dtype == np.float32 else np.log1p(odds)
+    np.maximum(loss, error, out=loss)  # where the odds were clipped, the loss is the error itself
+    objective = (W**2).sum(axis=1) / 2 + C * loss.sum(axis=1)
+    return objective, np.divide(odds, total, out=odds)
+
+
+def _newton(A: Array, T: Array, C: float) -> tuple[Array, bool]:
+    """The best weights for each row of T, and whether all were proved to be."""
+    A2 = A**2
+    W = _first_guess(A, A2, T, C)
+    solution = W.copy()
+    unsolved = np.arange(len(T))
+    objective, wrong = _logistic_objective(W, A, T, C)
+    for _ in range(_PATIENCE):
+        gradient = W - C * ((T * wrong) @ A)
+
+        # The objective curves at least as much as |w|² / 2, so it can fall by at most this:
+        most_gain = (gradient**2).sum(axis=1) / 2
+        solved = most_gain <= _GAP * (objective - most_gain)
+        if solved.all():
+            return solution, True
+        if solved.any():
+            state = unsolved, W, T, objective, wrong, gradient
+            unsolved, W, T, objective, wrong, gradient = (array[~solved] for array in state)
+
+        curvature = wrong * (1 - wrong)
+        step = _conjugate_gradients(A, A2, curvature, C, -gradient)
+        W, objective, wrong = _step_downhill(W, step, objective, A, T, C)
+        solution[unsolved] = W
+    return solution, False
+
+
+def _first_guess(A: Array, A2: Array, T: Array, C: float) -> Array:
+    """Weights that give every row about its class's log odds. This can save half the steps."""
+    in_class = (T > 0).sum(axis=1)
+    log_odds = np.log((in_class + 1) / (len(A) - in_class + 1))
+    scores_of_1 = A.sum(axis=0) / (A2.sum(axis=0) + 1 / C)  # by least squares, axis by axis
+    return np.outer(log_odds, scores_of_1).astype(A.dtype)
+
+
+def _conjugate_gradients(A: Array, A2: Array, curvature: Array, C: float, b: Array) -> Array:
+    """For each row of b, roughly the x with H x = b. H is the Hessian, I + C A' diag(curvature) A.
+
+    Along the principal axes H is nearly diagonal, so dividing by its diagonal points the way.
+    """
+
+    def dot(a: Array, b: Array) -> Array:
+        return (a * b).sum(axis=1, keepdims=True)
+
+    diagonal = 1 + C * (curvature @ A2)
+    x = np.zeros_like(b)
+    residual = b.copy()
+    direction = residual / diagonal
+    size = dot(residual, direction)
+    enough = _RESIDUAL * size
+    for _ in range(_PATIENCE):
+        i = np.flatnonzero(size > enough)  # the rows that are still going
+        if not len(i):
+            break
+        p = direction[i]
+        pulls = p @ A.T
+        pulls *= curvature[i]
+        Hp = p + C * (pulls @ A)
+        length = size[i] / dot(p, Hp)
+        x[i] += length * p
+        residual[i] -= length * Hp
+        scaled = residual[i] / diagonal[i]
+        new_size = dot(residual[i], scaled)
+        direction[i] = scaled + new_size / size[i] * p
+        size[i] = new_size
+    return x
+
+
+def _step_downhill(
+    W: Array, step: Array, objective: Array, A: Array, T: Array, C: float
+) -> tuple[Array, Array, Array]:
+    """Take the steps, halving each until it does not go uphill. The new W, and its objective."""
+    ceiling = objective * (1 + 100 * np.finfo(A.dtype).eps)  # a long sum rounds by about this
+    reached, wrong = _logistic_objective(W + step, A, T, C)
+    for _ in range(_PATIENCE):
+        uphill = reached > ceiling
+        if not uphill.any():
+            break
+        step[uphill] /= 2
+        shorter = W[uphill] + step[uphill]
+        reached[uphill], wrong[uphill] = _logistic_objective(shorter, A, T[uphill], C)
+    return W + step, reached, wrong
+
+
+# -------------------------------------------------------------------------- The SVM and softmax
+#
+# Both minimise |w|² / (2 C) plus a loss summed over the rows, with a bias that is not penalised,
+# and both by stochastic gradient descent. They work on whitened rows a (see `_Whitened`), where a
+# plane's weights and bias are one vector u, its score is u·a, and its penalty is penalty·u² / 2.
+
+_RATE = 0.9  # the first step's length: whitened weights are of about this size
+_MEMORY = 0.7  # the weight of past gradients in scaling a step: short, since the run is short
+_STEPS_PER_ROOT = 2.5  # SGD takes this many steps times sqrt(m): more changed no score
+_STEP_LIMITS = 100, 400  # but no fewer than a hinge needs to settle, nor more than helped
+_BATCH_SHARE = 0.1  # of the rows, in a batch
+_BATCH_LIMITS = 256, 4096  # but a smaller batch is no quicker, and a larger one no better
+_CLASS_BATCH = 16  # rows of each class, at least, or a rare class's planes are noise
+
+
+@dataclass
+class _OneVsOne:
+    """A plane for each pair of classes, and a vote. Plane [a, b] is positive where a beats b."""
+
+    coef: Array  # (K, K, d)
+    intercept: Array  # (K, K)
+    tie: Array  # (K,), from `precedence`
+
+    def votes(self, X: Array) -> Array:
+        votes = np.zeros((len(self.coef), len(X)), np.int32)
+        for a in range(1, len(votes)):  # against each earlier class
+            wins = self.coef[a, :a] @ X.T > -self.intercept[a, :a, None]
+            votes[a] += wins.sum(axis=0, dtype=np.int32)
+            votes[:a] += ~wins
+        return votes.T + self.tie
+
+    def predict(self, X: Array) -> Array:
+        return self.votes(X).argmax(axis=1)
+
+
+def _svm(rows: _Whitened, y: Array) -> _OneVsOne:
+    """LIBSVM's linear model. The loss of the plane u for the pair of classes (a, b) is
+
+    sum(max(0, 1 - u·x) for x in class a) + sum(max(0, 1 + u·x) for x in class b)
+    """
+
+    def loss_gradient(U: Array, batch: _Batch) -> Array:
+        from_a = _hinge_gradient(U, batch)  # (a, b, d)
+        return from_a - from_a.swapaxes(0, 1)  # plane [b, a] is minus plane [a, b]
+
+    classes = rows.by_class(y)
+    K = len(classes)
+    if K > _TILE:
+        U = _svm_in_tiles(rows, classes)
+    else:
+        batches = rows.batches(classes, rows.steps, K)
+        U = _sgd(loss_gradient, batches, rows.steps, rows.penalty, (K, K))
+    return _OneVsOne(*rows.planes_for_X(U), precedence(y))
+
+
+def _hinge_gradient(U: Array, batch: _Batch) -> Array:
+    """For each plane `U[a, b]`, the gradient of sum(max(0, 1 - u·x)) over the rows of class a."""
+    columns = batch.rows.swapaxes(1, 2).copy()  # the product is quicker on a copy than on a view
+    inside_margin = U @ columns < 1  # (a, b, row)
+    return inside_margin.astype(np.float32) @ (-batch.weight * batch.rows)
+
+
+class _Softmax(_Planes):
+    def predict_proba(self, X: Array) -> Array:
+        scores = self.scores(X)
+        return _probabilities(scores, scores.argmax(axis=1))
+
+
+def _softmax(rows: _Whitened, y: Array) -> _Softmax:
+    """Multinomial logistic regression. With a plane for each class in U, the loss is
+
+    sum(-log(P[the row's class])), where a row's P is exp(U x) / sum(exp(U x))
+    """
+
+    def loss_gradient(U: Array, batch: _Batch) -> Array:
+        scores = U @ batch.rows.swapaxes(1, 2)  # (true class, class, row)
+        P = _safe_exp(scores - scores.max(axis=1, keepdims=True))
+        P /= P.sum(axis=1, keepdims=True)
+        errors = batch.weight * (P - truth)
+        return np.tensordot(errors, batch.rows, axes=([0, 2], [0, 1]))  # the sum of error × row
+
+    classes = rows.by_class(y)
+    K = len(classes)
+    truth = np.eye(K, dtype=np.float32)[:, :, None]
+    batches = rows.batches(classes, rows.steps, K)
+    U = _sgd(loss_gradient, batches, rows.steps, rows.penalty, (K,))
+    return _Softmax(*rows.planes_for_X(U))
+
+
+def _sgd(
+    loss_gradient: Callable, batches: Iterable, steps: int, penalty: Array, planes: tuple[int, ...]
+) -> Array:
+    """RMSProp: each weight's step is divided by the size of its recent gradients."""
+    U = np.zeros((*planes, len(penalty)), np.float32)
+    power = np.zeros_like(U)
+    penalty = np.broadcast_to(penalty, U.shape).copy()  # arrays of one shape combine more quickly
+    for step, batch in enumerate(batches):
+        gradient = loss_gradient(U, batch)
+        gradient += penalty * U
+        power *= _MEMORY
+        power += gradient**2 + 1e-20  # never quite 0, which is no divisor
+        rate = _RATE * (1 - step / steps) ** 2  # it falls to 0, so that the noise dies down
+        U -= gradient / (np.sqrt(power) / rate + penalty)  # + penalty: a step does not overshoot 0
+    return U
+
+
+class _Batch(NamedTuple):
+    rows: Array  # (class, row, d): as many rows of each class
+    weight: Array  # (class, 1, 1): how many of the class's rows each one stands for
+
+
+_DAMPING = 100  # along an axis with less energy than this over C, the penalty rules: stretch less
+_LONGEST = 30  # a row is shortened to this many times the usual length, or it drowns its batch
+_NARROW = 10  # in a column whose range is below this over sqrt(C), the penalty tames any cell
+_BULK = 0.8  # this share of a column's values shows how far it usually reaches
+_FAR = 5  # and a cell is far out at this many times that reach
+
+
+class _Whitened:
+    """The rows of X, as SGD needs them.
+
+    SGD takes steps of about one size in every direction, which fails if the rows form a long, thin
+    cloud. Whitening makes the cloud round: centre it, turn it onto its principal axes, and stretch
+    each axis to unit spread. The problem stays the same, since the penalty is stretched too.
+    """
+
+    def __init__(self, X: Array, C: float, seed: int) -> None:
+        cloud = _tamed(X, C)
+        self.mean = cloud.mean(axis=0)
+        cloud -= self.mean
+        V = _principal_axes(cloud)
+        energy = ((cloud @ V) ** 2).sum(axis=0)
+        stretch = np.sqrt(len(X) / (energy + _DAMPING / C))
+        self.basis = V * stretch  # w = basis @ u, so |w|² = stretch² · u²
+        self.penalty = np.append(stretch**2 / C, 0).astype(np.float32)  # none on the bias
+
+        A = _with_ones((X - self.mean) @ self.basis)
+        length = np.sqrt((A**2).mean(axis=1, keepdims=True))  # about 1 for a usual row
+        self.A = (A / np.maximum(length / _LONGEST, 1)).astype(np.float32)
+        self.shuffled = np.random.default_rng(seed).permutation(len(X))
+        self.steps = int(np.clip(_STEPS_PER_ROOT * len(X) ** 0.5, *_STEP_LIMITS))
+
+    def by_class(self, y: Array) -> list[Array]:
+        """The indices of each class's rows, in a random order."""
+        shuffled_y = y[self.shuffled]
+        return [self.shuffled[shuffled_y == c] for c in range(y.max() + 1)]
+
+    def batches(self, classes: list[Array], steps: int, K: int) -> Iterator[_Batch]:
+        """A batch for each step, which goes round and round each of these classes, of K in all."""
+        sizes = np.array([len(rows) for rows in classes], np.int64)
+        batch_rows = int(np.clip(_BATCH_SHARE * len(self.A), *_BATCH_LIMITS))
+        b = max(batch_rows // K, _CLASS_BATCH)  # rows of each class
+        b = min(b, max(sizes.max(), 2))  # no more than there are; but BLAS needs two to be quick
+        weight = (sizes / b).astype(np.float32).reshape(-1, 1, 1)
+        turns = np.arange(steps * b)
+        drawn = np.array([rows.take(turns % len(rows)) for rows in classes])  # (class, steps × b)
+        for part in blocks(steps * b, b):
+            yield _Batch(self.A.take(drawn[:, part], axis=0), weight)
+
+    def planes_for_X(self, U: Array) -> tuple[Array, Array]:
+        """The weights and biases that score the rows of X as U scores the whitened ones."""
+        flat_U = U.reshape(-1, U.shape[-1])
+        W = flat_U[:, :-1] @ self.basis.T
+        bias = flat_U[:, -1] - W @ self.mean
+        return W.reshape(*U.shape[:-1], -1), bias.reshape(U.shape[:-1])
 
 
 def _tamed(X: Array, C: float) -> Array:
-    """A copy of X with its far-out cells pulled in."""
+    """A copy of X with its far-out cells pulled in, or one of them would set the cloud's shape."""
     X = X.copy()
     for j in np.flatnonzero(np.ptp(X, axis=0) > _NARROW / C**0.5):
         values = np.unique(X[:, j])
         middle = np.median(values)
-        reach = _FAR * np.quantile(abs(values - middle), _BULK, method="lower")
-        X[:, j] = X[:, j].clip(middle - reach, middle + reach)
+        reach = np.quantile(abs(values - middle), _BULK, method="lower")
+        X[:, j] = X[:, j].clip(middle - _FAR * reach, middle + _FAR * reach)
     return X
 
 
-_TOLERANCE = 2e-3  # Newton stops when a step promises this share of the objective, and takes it
-_WARM_ROWS, _WARM_TOLERANCE = 2000, 0.1  # above this many rows, a crude fit to a sample starts it
-_STRIDE = 5  # that sample is every fifth row: it saves about half of the full steps
-_WARM_PENALTY = 0.5  # a fifth would match the sample, but leaves a rare class's start too sure
-_PROBLEMS, _SCORES = 256, 2**24  # classes, and classes × rows, at a time: more gain no speed
-_RESOLUTION = 0.01  # float32 cannot steer an objective that is smaller than this
-_MAX_EXPONENT = 30  # exp(-30) is nothing beside 1, and not yet a slow subnormal number when squared
-_LEAST_CURVATURE = 1e-6  # or float32 gives none to a row that is far on the wrong side
-_FORCING = 0.04  # a Newton system is solved until its squared residual has shrunk to this share
-_PATIENCE = 50  # steps, halvings or CG iterations; tidy data needs about ten
-_OUTWARD = 0.5  # a margin that gains this much in a step belongs to a row still moving out
-_ROUNDING = 1e-12  # of the objective in float64: a step may rise by this share
-_EXACT_PATIENCE = 1000  # a far row's margin gains 1 a step, and a cell of 1e100 needs about 460
+# ----------------------------------------------------------------- The SVM, with many classes
+
+_TILE = 32  # classes: the planes of 32 × 32 pairs stay in the cache through all their steps
+_TILE_STEPS_PER_ROOT = 15  # steps, times the root of a small class's rows
 
 
-def _logistic(X: Array, targets: list[Array], C: float) -> Iterator[Array]:
-    """For each class, the w that minimises |w|² / 2 + C sum(log(1 + exp(-t w·x))).
+def _svm_in_tiles(rows: _Whitened, classes: list[Array]) -> Array:
+    """The planes of `_svm`, a tile of pairs at a time: several times as fast with 300 classes.
 
-    t is +1 on the class and -1 elsewhere, and x ends in a 1, so the bias is penalised too: this
-    is LIBLINEAR's model. Newton's method solves many classes at a time, in float32. Far-out
-    cells and separable classes defeat that, so they are finished one by one, in float64.
+    No pair's loss depends on another's plane, so the problem is the same. Classes of like size go
+    together, since a pair of small classes needs only a few steps on small batches.
     """
-    far = (_tamed(X, C) != X).any() or abs(X).max() * _ROUNDING > 1  # or the 1 is lost beside x
-    X = np.column_stack([X, np.ones(len(X))])
-    V, penalty = _whiten(X, C)
-    A = (X @ V).astype(np.float32)
-    problems = [(y, c) for y in targets for c in range(y.max() + 1)]
-    W = np.empty((len(problems), X.shape[1]))
-    for part in blocks(len(problems), min(_PROBLEMS, _SCORES // len(A))):
-        t = np.array([y == c for y, c in problems[part]], np.float32) * 2 - 1
-        U, solved = _newton(A, t, penalty, _TOLERANCE)
-        W[part] = U @ V.T
-        for i in np.flatnonzero(far | ~solved):
-            W[part][i] = _exact_newton(X * t[i, :, None], C, W[part][i])
-    yield from np.split(W, np.cumsum([y.max() + 1 for y in targets], dtype=int))[:-1]
-
-
-def _newton(A: Array, t: Array, penalty: Array, tolerance: float) -> tuple[Array, Array]:
-    """For each row of t, the u that minimises penalty·u² / 2 + loss, and whether it is sure."""
-
-    def evaluate(U: Array, t: Array) -> tuple[Array, Array]:
-        """The objective, and each row's probability of the wrong side."""
-        error = -U @ A.T
-        error *= t
-        odds = np.clip(error, -_MAX_EXPONENT, _MAX_EXPONENT)
-        np.exp(odds, out=odds)
-        loss = odds + 1
-        odds /= loss
-        np.log(loss, out=loss)  # log1p is several times slower on most processors
-        loss = np.maximum(loss, error, out=loss).sum(axis=1)  # the maximum undoes the clip
-        return loss + (U * U) @ penalty / 2, odds
-
-    A2 = A * A
-    if len(A) > _WARM_ROWS:
-        sample = A[::_STRIDE].copy(), t[:, ::_STRIDE].copy()
-        solution = _newton(*sample, _WARM_PENALTY * penalty, _WARM_TOLERANCE)[0]
-    else:  # start with each class's log odds as the score of every row
-        lead = t.sum(axis=1) / (len(A) + 2)
-        solution = np.outer(2 * np.arctanh(lead), A.sum(axis=0) / (A2.sum(axis=0) + penalty))
-    U, active, solved = solution.copy(), np.arange(len(t)), np.zeros(len(t), bool)
-    objective, wrong = evaluate(U, t)
-    for _ in range(_PATIENCE):
-        gradient = penalty * U - (t * wrong) @ A
-        wrong *= 1 + _LEAST_CURVATURE - wrong  # now each row's curvature
-        step = _conjugate_gradients(A, A2, wrong, penalty, -gradient)
-        going = -(gradient * step).sum(axis=1) > tolerance * (objective + _RESOLUTION)
-        solution[active] = U + step * ~going[:, None]
-        solved[active] = ~going & (objective > _RESOLUTION)
-        if not going.any():
-            break
-        U, t, step, objective, active = (a[going] for a in (U, t, step, objective, active))
-        reached, wrong = evaluate(U + step, t)
-        for _ in range(_PATIENCE):  # halve each step that goes uphill
-            if not (bad := reached > objective).any():
-                break
-            step[bad] /= 2
-            reached[bad], wrong[bad] = evaluate(U[bad] + step[bad], t[bad])
-        U, objective = U + step, reached
-    return solution, solved
-
-
-def _conjugate_gradients(A: Array, A2: Array, D: Array, penalty: Array, b: Array) -> Array:
-    """For each row of D and b, roughly solve the Newton system (A' D A + penalty) x = b."""
-    x, active, residual, diagonal = np.zeros_like(b), np.arange(len(b)), b, D @ A2 + penalty
-    direction, previous = np.zeros_like(b), np.ones_like(b[:, 0])
-    for iteration in range(_PATIENCE):
-        scaled = residual / diagonal
-        size = (residual * scaled).sum(axis=1)
-        direction = scaled + (size / previous)[:, None] * direction
-        if iteration == 0:  # a small gradient is solved more closely, or Newton would stop early
-            enough = np.minimum(_FORCING, abs(size)) * abs(size)
-        if not (going := size > enough[active]).all():
-            active, D, diagonal, residual, direction, size = (
-                a[going] for a in (active, D, diagonal, residual, direction, size)
-            )
-        if not len(active):
-            break
-        product = direction @ A.T
-        product *= D
-        product = product @ A + penalty * direction
-        length = (size / ((direction * product).sum(axis=1) + _TINY))[:, None]
-        x[active] += length * direction
-        residual, previous = residual - length * product, size
-    return x
-
-
-def _exact_newton(B: Array, C: float, start: Array) -> Array:
-    """The same minimum for one class, whose rows t·x are B, by the textbook's Newton method."""
-    if B.shape[1] > len(B):  # the answer lies in the span of the rows
-        V = np.linalg.qr(B.T)[0]
-        return V @ _exact_newton(B @ V, C, start @ V)
-
-    def objective(w: Array) -> float:
-        return w @ w / (2 * C) + np.logaddexp(0, -B @ w).sum()
-
-    w = min(start, 0 * start, key=objective)
-    for _ in range(_EXACT_PATIENCE):
-        wrong, right = np.exp(-np.logaddexp(0, np.outer([1, -1], B @ w)))
-        gradient, here = w / C - wrong @ B, objective(w)
-        root = np.vstack([np.sqrt(wrong * right)[:, None] * B, np.eye(len(w)) / C**0.5])
-        R: Any = np.linalg.qr(root, "r")  # the Hessian is R'R, but would lose half the digits
-        step = -np.linalg.solve(R, np.linalg.solve(R.T, gradient))
-        # The promised gain can be trusted once no row that bears on it is still moving outward.
-        if -gradient @ step < _TOLERANCE * here and (B @ step < _OUTWARD)[wrong > 0].all():
-            return w
-        while objective(w + step) > here * (1 + _ROUNDING):
-            step /= 2
-        w = w + step
-    warnings.warn("logistic regression stopped short of its minimum; scale X", stacklevel=2)
-    return w
-
-
-_STEPS = 2.5, 100, 400  # SGD takes 2.5 sqrt(m) steps, within these limits: more changed no score
-_BATCH = 0.1, 256, 4096  # a batch is this share of the rows, within these limits
-_CLASS_BATCH = 16  # but has this many rows of each class, or a rare class's planes are noise
-_RATE, _MEMORY = 0.9, 0.7  # RMSProp's first rate, for whitened X, and the weight of past gradients
-_TILE = 32  # classes: the weights of 32 × 32 pairs stay in the cache through all their steps
-_TILE_STEPS = 15  # times the root of a class's rows: a pair of small classes needs few steps
-_LONGEST = 30  # SGD shortens a row to this many times the usual length, or it drowns its batch
-_TINY = 1e-20  # keeps a divisor above zero
-
-
-def _svm(A: Array, penalty: Array, classes: list[Array]) -> Array:
-    """For each pair of classes, the w and bias that minimise |w|² / 2 + C sum(max(0, 1 - t f(x))).
-
-    f(x) = w·x + bias, and t is +1 on the first class and -1 on the second: LIBSVM's model.
-    """
-    K, steps = len(classes), _steps(len(A))
-    if K <= _TILE:
-        batches = _batches(A, classes, K, steps)
-        return _descend(partial(_hinge, batches, batches), penalty, (K, K), steps)
-
-    # The pairs are independent, so many are solved a tile at a time, classes of like size together.
-    # Each pair lies off to one side, and its plane turns about the pair's own centre.
-    U = np.empty((K, K, A.shape[1]), np.float32)
-    means = np.array([A[rows].mean(axis=0) for rows in classes])
-    means[:, -1] = 0
-    tiles = np.array_split(np.argsort(list(map(len, classes)), kind="stable"), -(-K // _TILE))
-    sides = [(tile, _batches(A, [classes[c] for c in tile], K, steps)) for tile in tiles]
-    for (a, ours), (b, theirs) in itertools.combinations_with_replacement(sides, 2):
-        few = min(steps, int(_TILE_STEPS * len(classes[a[-1]]) ** 0.5))
-        downhill, pivot = partial(_hinge, ours, theirs), (means[a, None] + means[b]) / 2
-        U[np.ix_(a, b)] = tile = _descend(downhill, penalty, (len(a), len(b)), few, pivot)
+    K = len(classes)
+    by_size = np.argsort([len(own) for own in classes], kind="stable")
+    sides = np.array_split(by_size, int(np.ceil(K / _TILE)))
+    U = np.empty((K, K, len(rows.penalty)), np.float32)
+    for a, b in itertools.combinations_with_replacement(sides, 2):
+        tile = _svm_tile(rows, [classes[c] for c in a], [classes[c] for c in b], K)
+        U[np.ix_(a, b)] = tile
         U[np.ix_(b, a)] = -tile.swapaxes(0, 1)
     return U
 
 
-def _hinge(ours: Callable, theirs: Callable, U: Array, step: int) -> Array:
-    """Downhill: each row within a pair's margin pulls the plane."""
+def _svm_tile(rows: _Whitened, small: list[Array], large: list[Array], K: int) -> Array:
+    """The plane of each of the small classes against each of the large ones.
 
-    def pull(U: Array, batch: Array, weight: Array) -> Array:
-        inside = U @ batch.swapaxes(1, 2).copy() < 1  # (class, rival, b); the copy is quicker
-        return inside.astype(np.float32) @ (batch * weight)
+    Two small classes lie off to one side of the cloud, where a plane that turns about the origin
+    zigzags. So SGD works on planes that turn about the middle of their pair: w·(x - middle) + bias.
+    """
+    small_means = np.array([rows.A[own].mean(axis=0) for own in small])
+    large_means = np.array([rows.A[own].mean(axis=0) for own in large])
+    middle = (small_means[:, None] + large_means) / 2  # (a, b, d)
+    middle[..., -1] = 0  # the 1 that ends each row stays
 
-    up = pull(U, *ours(step))
-    down = up if theirs is ours else pull(-U.swapaxes(0, 1), *theirs(step))
-    return up - down.swapaxes(0, 1)
+    def about_the_origin(U: Array) -> Array:
+        moved = U.copy()
+        moved[..., -1] -= np.einsum("abd,abd->ab", U, middle)
+        return moved
 
+    def loss_gradient(U: Array, both: tuple[_Batch, _Batch]) -> Array:
+        small_batch, large_batch = both
+        U = about_the_origin(U)
+        gradient = _hinge_gradient(U, small_batch)
+        gradient -= _hinge_gradient(-U.swapaxes(0, 1), large_batch).swapaxes(0, 1)
+        gradient -= gradient[..., -1:] * middle  # the chain rule, back through the move
+        return gradient
 
-def _softmax(A: Array, penalty: Array, classes: list[Array]) -> Array:
-    """The W and biases that minimise |W|² / 2 - C sum(log(softmax(W x + biases)[y]))."""
-    K, d, steps = len(classes), A.shape[1], _steps(len(A))
-    batches = _batches(A, classes, K, steps)
-
-    def downhill(U: Array, step: int) -> Array:
-        batch, weight = batches(step)
-        P = U @ batch.reshape(-1, d).T
-        P = np.exp(np.maximum(P - P.max(axis=0), -_MAX_EXPONENT))
-        P = (P / P.sum(axis=0)).reshape(K, K, -1)  # (predicted class, true class, b)
-        residual = (np.eye(K, dtype=np.float32)[:, :, None] - P) * weight[:, 0]
-        return residual.reshape(K, -1) @ batch.reshape(-1, d)
-
-    return _descend(downhill, penalty, (K,), steps)
-
-
-def _sgd(model: Callable, X: Array, targets: list[Array], C: float, seed: int) -> Iterator[Array]:
-    """Run `_svm` or `_softmax` on whitened rows A, given each class's rows in a random order."""
-    tamed = _tamed(X, C)
-    mean = tamed.mean(axis=0)
-    V, penalty = _whiten(tamed - mean, C)
-    A = np.column_stack([(X - mean) @ V, np.ones(len(X))])
-    length = np.sqrt(np.square(A).mean(axis=1, keepdims=True))
-    A = (A / np.maximum(length / _LONGEST, 1)).astype(np.float32)
-    order = np.random.default_rng(seed).permutation(len(X))
-    for y in targets:
-        classes = np.split(order[y[order].argsort(kind="stable")], np.bincount(y).cumsum()[:-1])
-        U = model(A, np.append(penalty, np.float32(0)), classes)  # the bias is free
-        to_X = np.block([[V.T, -(mean @ V)[:, None]], [np.zeros(len(V)), 1]])
-        yield (U.reshape(-1, len(to_X)) @ to_X).reshape(*U.shape[:-1], -1)
+    steps = min(rows.steps, int(_TILE_STEPS_PER_ROOT * len(small[-1]) ** 0.5))
+    batches = zip(rows.batches(small, steps, K), rows.batches(large, steps, K), strict=True)
+    U = _sgd(loss_gradient, batches, steps, rows.penalty, (len(small), len(large)))
+    return about_the_origin(U)
 
 
-def _steps(m: int) -> int:
-    return int(np.clip(_STEPS[0] * m**0.5, *_STEPS[1:]))
+# ---------------------------------------------------------------------------------- Small tools
 
 
-def _batches(A: Array, classes: list[Array], K: int, steps: int) -> Callable:
-    """For a step, (class, b, d) rows, as many of each class, and how many each stands for."""
-    sizes = np.array([[len(rows)] for rows in classes])
-    b = min(max(int(np.clip(_BATCH[0] * len(A), *_BATCH[1:])) // K, _CLASS_BATCH), sizes.max())
-    b = max(b, 2)  # NumPy multiplies by a single row without BLAS, and slowly
-    rows = np.array([np.tile(rows, steps * b // len(rows) + 1)[: steps * b] for rows in classes])
-    weight = (sizes / b).astype(np.float32)[:, None]
-    return lambda step: (A.take(rows[:, step * b : (step + 1) * b], axis=0), weight)
+def precedence(y: Array) -> Array:
+    """A fraction to add to each class's votes: a tie goes to the commoner, then the first seen."""
+    counts = np.bincount(y)
+    first_seen = np.full(len(counts), len(y))
+    np.minimum.at(first_seen, y, np.arange(len(y)))
+    weakest_first = np.lexsort((-first_seen, counts))
+    return weakest_first.argsort() / len(counts)
 
 
-def _descend(
-    downhill: Callable, penalty: Array, shape: tuple, steps: int, pivot: Any = None
-) -> Array:
-    """Mini-batch SGD, each weight's step scaled by its recent gradients and decaying to zero."""
-    U = np.zeros((*shape, len(penalty)), np.float32)
-    power, penalty = U.copy(), U + penalty
-    for step in range(steps):
-        move = downhill(U, step)
-        move -= penalty * U
-        if pivot is not None:  # take the step as if the origin were there, or it would zigzag
-            move -= move[..., -1:] * pivot
-        power *= _MEMORY
-        power += np.square(move) + _TINY
-        move /= np.sqrt(power) / (_RATE * (1 - step / steps) ** 2) + penalty
-        if pivot is not None:
-            move[..., -1] -= np.einsum("...d,...d", move, pivot)
-        U += move
-    return U
+def one_hot(Y: Array) -> Array:
+    """(m, q) codes as (m, sum of K_j) truth values."""
+    return np.hstack([y[:, None] == np.arange(y.max() + 1) for y in Y.T])
+
+
+def blocks(n: int, size: int) -> Iterator[slice]:
+    """Slices that cover n items, `size` at a time (and at least one)."""
+    size = max(size, 1)
+    return (slice(start, start + size) for start in range(0, n, size))
+
+
+def _with_ones(X: Array) -> Array:
+    return np.column_stack([X, np.ones(len(X))])
+
+
+def _safe_exp(x: Array) -> Array:
+    """exp(x), with x clipped well short of overflow, and of the slow numbers near underflow."""
+    limit = -np.log(np.finfo(x.dtype).tiny) / 3  # 29 in float32, and 236 in float64
+    clipped = x.clip(-limit, limit)
+    return np.exp(clipped, out=clipped)
+
+
+def _probabilities(log_p: Array, best: Array) -> Array:
+    """exp(log_p), scaled to sum to 1. The best class stays the likeliest if rounding ties it."""
+    P = np.exp(log_p - log_p.max(axis=1, keepdims=True))
+    P[np.arange(len(P)), best] += 4 * np.finfo(float).eps
+    return P / P.sum(axis=1, keepdims=True)
 
 
 # --------------------------------------------------------------------------------- The wrapping
+#
+# The algorithm ends here. The rest puts the caller's labels and scikit-learn's conventions round
+# it: a `Method` has several targets, a `Learner` has one, and `train` makes a learner into L.
 
-_ROWS = 4096  # rows predicted at a time, so that memory does not grow with their number
+ROWS = 4096  # predicted at a time, so that memory does not grow with their number
 _LARGEST = 1e100  # in X: its square, summed over any table, still fits in float64
-_MAX_CLASSES, _MAX_WEIGHTS = 2048, 2**25  # for SGD, whose work grows with the classes squared
+_MAX_CLASSES = 2048  # for SGD, whose work grows with the classes squared
+_MAX_WEIGHTS = 2**25  # in all the planes of one SGD classifier: 256 MB
 
 
 class TooLarge(ValueError):
     """The job would exhaust memory, and was refused before it began."""
 
 
-class Method:
-    """The caller's labels and scikit-learn's conventions outside; floats and codes inside."""
+class Trainable(Protocol):
+    """What can be given as `learner`: one of ours, one of scikit-learn's, or your own."""
 
-    _fit: Callable[[Array, Array], None]  # from X and its (m, q) codes
-    _predict: Callable[[Array], Array]  # a block of rows to its (n, q) codes
-    _proba: Any = None  # a block of rows to its (n, K_j) probabilities, if there are any
-    _keeps_classes = False  # whether its learner sees each dimension's own classes
+    def fit(self, X: Any, y: Any, /) -> object: ...
+
+    def predict(self, X: Any, /) -> Any: ...
+
+
+class _Estimator:
+    """Labels of any type outside; floats and class codes inside."""
+
     _fitted = False
 
-    def fit(self, X: ArrayLike, Y: ArrayLike) -> Self:
-        """Learn from (m, d) numbers and (m, q) labels of any type."""
-        features, labels = _check_features(X), _as_labels(Y)
+    def _fit(self, X: Array, Y: Array) -> None:
+        """Learn from X and its (m, q) codes."""
+        raise NotImplementedError
+
+    def _predict(self, X: Array) -> Array:
+        """The (n, q) codes of a block of rows."""
+        raise NotImplementedError
+
+    def _take_in(self, X: Any, Y: Any) -> tuple[Array, Array]:
+        """X and Y as floats and codes. It keeps what is needed to check queries and to answer."""
+        features = _check_features(X)
+        labels = _as_labels(Y)
         if len(features) != len(labels):
             raise ValueError(f"X has {len(features)} rows, but Y has {len(labels)}")
-        self._fitted, self.n_features_in_ = False, features.shape[1]
-        vars(self).pop("feature_names_in_", None)
-        if hasattr(X, "columns"):
-            self.feature_names_in_ = np.array(X.columns, object)
-        self._label_names = list(getattr(Y, "columns", []))
-        self._no_labels = labels[:0].copy()  # keeps the type and shape in which labels go back
-        self._classes, codes = _encode(labels)
-        for name, value in self.get_params().items():
-            if name.endswith("class_weight") and isinstance(value, dict):
-                if not (self._keeps_classes and np.array_equal(codes.ravel(), labels.ravel())):
-                    raise ValueError(
-                        f'{name} names classes that the learner will not see; use "balanced"'
-                    )
-        self._fit(features, codes)
-        self._fitted = True
-        return self
+        self._fitted = False
+        self.n_features_in_ = features.shape[1]
+        self._feature_names = _column_names(X)
+        self._label_names = _column_names(Y)
+        self._label_type = labels.dtype
+        self._label_shape = labels.shape[1:]  # of one row: () if Y is flat
+        self._classes, codes = _encode(labels, self._label_names)
+        return features, codes
 
     def predict(self, X: ArrayLike) -> Array:
-        """The (n, q) labels of the rows of X, as they were given to `fit`."""
+        """The labels of the rows of X, as they were given to `fit`."""
         X = self._check_query(X)
-        Y = np.empty((len(X), len(self._classes)), self._no_labels.dtype)
-        for rows in blocks(len(X), _ROWS):
+        Y = np.empty((len(X), len(self._classes)), self._label_type)
+        for rows in blocks(len(X), ROWS):
             for j, codes in enumerate(self._predict(X[rows]).T):
                 Y[rows, j] = self._classes[j][codes]
-        return Y.reshape(len(X), *self._no_labels.shape[1:])
-
-    @property
-    def predict_proba(self) -> Callable[[ArrayLike], Any]:
-        """X to a list of (n, K_j) arrays in `classes_` order. Absent unless the learner has it."""
-        parts = [getattr(self, name, None) for name in ("learner", "method")]
-        if not (self._proba and all(p is None or hasattr(p, "predict_proba") for p in parts)):
-            raise AttributeError(f"{self!r} has no predict_proba")
-
-        def predict_proba(X: ArrayLike) -> Any:
-            X = self._check_query(X)
-            P = [np.empty((len(X), len(classes))) for classes in self._classes]
-            for rows in blocks(len(X), _ROWS):
-                for whole, block in zip(P, self._proba(X[rows]), strict=True):
-                    whole[rows] = block
-            return P[0] if isinstance(self, Learner) else P
-
-        return predict_proba
+        return Y.reshape(len(X), *self._label_shape)
 
     def score(self, X: ArrayLike, Y: ArrayLike) -> float:
         """The Hamming score: the share of all labels that are predicted correctly."""
-        Y_hat, labels, names = self.predict(X), _as_labels(Y), list(getattr(Y, "columns", []))
+        Y_hat = self.predict(X).astype(object)
+        labels = _as_labels(Y).astype(object)
         if labels.shape != Y_hat.shape:
             raise ValueError(f"cannot score labels of shape {labels.shape} against {Y_hat.shape}")
-        if names != self._label_names and set(names) == set(self._label_names):
-            raise ValueError(
-                f"Y has the columns {names}, but fit had {self._label_names}, in that order"
-            )
-        for j, both in enumerate(zip(_encode(labels)[0], self._classes, strict=True)):
-            given, known = ({isinstance(c, str) for c in classes} for classes in both)
-            if not given <= known:
-                raise ValueError(f"Y[:, {j}] would compare text with numbers; give it as in fit")
-        return float((labels.astype(object) == Y_hat).mean())
+        names = _column_names(Y)
+        for name, fitted_name in zip(names, self._label_names, strict=False):
+            if name != fitted_name and name in self._label_names:
+                raise ValueError(
+                    f"Y has the columns {names}, but fit had {self._label_names}, in that order"
+                )
+        for j, y in enumerate(labels.reshape(len(labels), -1).T):
+            column = _column(j, names)
+            given = _distinct_labels(y.tolist(), column)
+            if not _kinds(given) & _kinds(self._classes[j]):
+                raise ValueError(
+                    f"Y[:, {column}] would compare text with numbers; give it as in fit"
+                )
+        return float((labels == Y_hat).mean())
 
     @property
-    def classes_(self) -> Any:
-        return self._classes[0] if isinstance(self, Learner) else self._classes
+    def feature_names_in_(self) -> Array:
+        """The columns of X, if `fit` was given a frame."""
+        if not self._feature_names:
+            raise AttributeError("fit was given no column names")
+        return np.fromiter(self._feature_names, object)
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         params = {name: getattr(self, name) for name in inspect.signature(type(self)).parameters}
@@ -640,23 +900,25 @@ class Method:
 
     def set_params(self, **params: Any) -> Self:
         for key, value in sorted(params.items()):  # `learner` before `learner__C`
-            name, _, inner = key.partition("__")
+            name, _, inner_name = key.partition("__")
             if name not in self.get_params(deep=False):
                 raise ValueError(f"{type(self).__name__} has no parameter {name!r}")
-            if inner:
-                default = BR() if name == "method" else LogisticRegression()
-                part = default if getattr(self, name) is None else getattr(self, name)
-                value = part.set_params(**{inner: value})
+            if inner_name:
+                part = getattr(self, name)
+                if part is None:
+                    part = BR() if name == "method" else LogisticRegression()
+                value = part.set_params(**{inner_name: value})
             setattr(self, name, value)
         return self
 
     def _check_query(self, X: Any) -> Array:
         if not self._fitted:
             raise ValueError(f"this {type(self).__name__} is not fitted; call fit before predict")
-        if hasattr(X, "columns") and hasattr(self, "feature_names_in_"):
-            given, known = list(X.columns), list(self.feature_names_in_)
-            if given != known:
-                raise ValueError(f"X has the columns {given}, but fit had {known}, in that order")
+        names = _column_names(X)
+        if names and self._feature_names and names != self._feature_names:
+            raise ValueError(
+                f"X has the columns {names}, but fit had {self._feature_names}, in that order"
+            )
         return _check_features(X, self.n_features_in_)
 
     def __repr__(self) -> str:
@@ -666,11 +928,61 @@ class Method:
     def __sklearn_is_fitted__(self) -> bool:
         return self._fitted
 
-    def __sklearn_tags__(self) -> Any:
-        from sklearn.utils import ClassifierTags, Tags, TargetTags
 
-        target = TargetTags(required=True, multi_output=not isinstance(self, Learner))
-        return Tags("classifier", target, classifier_tags=ClassifierTags())
+class Method(_Estimator):
+    """A method for several targets."""
+
+    # A block of rows to its (n, K_j) probabilities, in the methods that have any.
+    _proba: Any = None
+    _keeps_classes = False  # whether its learner sees each dimension's own classes
+
+    def fit(self, X: ArrayLike, Y: ArrayLike) -> Self:
+        """Learn from (m, d) numbers and (m, q) labels of any type."""
+        X, codes = self._take_in(X, Y)
+        self._check_class_weights()
+        self._fit(X, codes)
+        self._fitted = True
+        return self
+
+    @property
+    def classes_(self) -> list[Array]:
+        """The sorted labels of each dimension."""
+        return self._classes
+
+    @property
+    def predict_proba(self) -> _ProbabilitiesOf:
+        """X to a list of (n, K_j) arrays in `classes_` order. Absent unless the learner has it."""
+        parts = [getattr(self, name, None) for name in ("learner", "method")]
+        parts_have_it = all(part is None or hasattr(part, "predict_proba") for part in parts)
+        if self._proba is None or not parts_have_it:
+            raise AttributeError(f"{self!r} has no predict_proba")
+        return self._predict_proba
+
+    def _predict_proba(self, X: ArrayLike) -> list[Array]:
+        X = self._check_query(X)
+        P = [np.empty((len(X), len(classes))) for classes in self._classes]
+        for rows in blocks(len(X), ROWS):
+            for P_j, block in zip(P, self._proba(X[rows]), strict=True):
+                P_j[rows] = block
+        return P
+
+    def _check_class_weights(self) -> None:
+        """A dict of weights names labels, but the learner sees codes. They must be the same."""
+        labels_are_codes = all(c.tolist() == list(range(len(c))) for c in self._classes)
+        if self._keeps_classes and labels_are_codes:
+            return
+        for name, value in self.get_params().items():
+            if name.endswith("class_weight") and isinstance(value, dict):
+                raise ValueError(
+                    f'{name} names classes that the learner will not see; use "balanced"'
+                )
+
+    def __sklearn_tags__(self) -> Any:
+        return _sklearn_tags(multi_output=True)
+
+
+class _ProbabilitiesOf(Protocol):
+    def __call__(self, X: ArrayLike) -> list[Array]: ...
 
 
 class Trace(NamedTuple):
@@ -690,36 +1002,43 @@ class SEEM(Method):
     learner   any object with `fit(X, y)` and `predict(X)`; it is copied. None: LogisticRegression
     k         the neighbours over which a pair classifier's local accuracy is taken
     partners  pair each dimension with only this many others. None: all pairs, as in the paper
+
+    To change a step, subclass `Algorithm1`, and name it as `algorithm` in a subclass of SEEM.
     """
 
-    _algorithm = Algorithm1
+    algorithm: Callable[..., Algorithm1] = Algorithm1
 
-    def __init__(self, learner: Any = None, k: int = 10, partners: int | None = None) -> None:
-        self.learner, self.k, self.partners = learner, k, partners
+    def __init__(
+        self, learner: Trainable | None = None, k: int = 10, partners: int | None = None
+    ) -> None:
+        self.learner = learner
+        self.k = k
+        self.partners = partners
 
     def trace(self, X: ArrayLike) -> Trace:
         """The steps by which `predict` answers for the rows of X."""
-        X, model = self._check_query(X), self._model
-        N, y_hat, eta = model.neighbors.of(X), model.y_hat(X), model.eta(X)
-        return Trace(
-            N,
-            model.neighbors.squared_distances(X, np.indices(N.shape)[0], N) ** 0.5,
-            [[r + s - j for r, s in self.pairs_ if j in (r, s)] for j in range(len(y_hat))],
-            [classes[y] for classes, y in zip(self._classes, y_hat, strict=True)],
-            eta,
-            list(model.Z(X, y_hat, eta)),
-        )
+        X = self._check_query(X)
+        N, distances = self._model.neighbors.with_distances(X)
+        y_hat = self._model.y_hat(X)
+        eta = self._model.eta(X)
+        partners: list[list[int]] = [[] for _ in y_hat]
+        for r, s in self.pairs_:
+            partners[r].append(s)
+            partners[s].append(r)
+        labels = [classes[y] for classes, y in zip(self._classes, y_hat, strict=True)]
+        return Trace(N, distances, partners, labels, eta, list(self._model.Z(X, y_hat, eta)))
 
     def _fit(self, X: Array, Y: Array) -> None:
         self.pairs_ = choose_pairs(Y, self.partners)
-        self._model = self._algorithm(X, Y, partial(train, self.learner), self.k, self.pairs_)
+        self._model = self.algorithm(X, Y, partial(train, self.learner), self.k, self.pairs_)
 
     def _predict(self, X: Array) -> Array:
         return self._model.predict(X)
 
     def _proba(self, X: Array) -> list[Array]:
         Z = self._model.Z(X, self._model.y_hat(X), self._model.eta(X))
-        return [g_j.predict_proba(Z_j) for g_j, Z_j in zip(self._model.g, Z, strict=True)]
+        g: list[Any] = self._model.g  # these have probabilities, since the learner has
+        return [g_j.predict_proba(Z_j) for g_j, Z_j in zip(g, Z, strict=True)]
 
 
 class BR(Method):
@@ -727,7 +1046,7 @@ class BR(Method):
 
     _keeps_classes = True
 
-    def __init__(self, learner: Any = None) -> None:
+    def __init__(self, learner: Trainable | None = None) -> None:
         self.learner = learner
 
     def _fit(self, X: Array, Y: Array) -> None:
@@ -740,80 +1059,94 @@ class BR(Method):
         return [h.predict_proba(X) for h in self._h]
 
 
-class Learner(Method):
-    """A method for one target. Its `classes_` and its probabilities are one array, not a list."""
+class Learner(_Estimator):
+    """One of our learners, which can also be used alone, on one target."""
 
-    _solve: Callable[..., Iterator[dict[str, Any]]]  # X and targets to each one's fitted attributes
+    def _train(self, X: Array, targets: list[Array]) -> Sequence[Classifier]:
+        """The paper's L: a classifier for each target, whose codes are 0 to K - 1 with no gap."""
+        raise NotImplementedError
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Learn from (m, d) numbers and m labels of any type."""
-        return super().fit(X, y)
+        X, codes = self._take_in(X, y)
+        if codes.shape[1] > 1:
+            raise ValueError(f"a learner takes one target, but y is {codes.shape}; wrap it in SEEM")
+        self._label_shape = ()  # it answers flat, even if y was a column
+        self._classifier: Any = self._train(X, [codes[:, 0]])[0]
+        self._fitted = True
+        return self
 
-    def _fit(self, X: Array, Y: Array) -> None:
-        if Y.shape[1] > 1:
-            raise ValueError(f"a learner takes one target, but y is {Y.shape}; wrap it in SEEM")
-        vars(self).update(next(self._solve(X, list(Y.T))), _no_labels=self._no_labels.ravel())
+    @property
+    def classes_(self) -> Array:
+        """The sorted labels."""
+        return self._classes[0]
 
-    def _fit_each(self, X: Array, targets: Sequence[Array]) -> Iterator[Self]:
-        """A fitted copy for each target, from one call of `_solve`."""
-        classes = [np.flatnonzero(np.bincount(y)) for y in targets]
-        solved = self._solve(X, [c.searchsorted(y) for c, y in zip(classes, targets, strict=True)])
-        for c, attributes in zip(classes, solved, strict=True):
-            model = copy.copy(self)
-            vars(model).update(attributes, _classes=[c], _no_labels=c[:0], _fitted=True)
-            model.n_features_in_ = X.shape[1]
-            yield model
+    def _predict(self, X: Array) -> Array:
+        return self._classifier.predict(X)[:, None]
+
+    def __sklearn_tags__(self) -> Any:
+        return _sklearn_tags(multi_output=False)
+
+
+class ProbabilisticLearner(Learner):
+    def predict_proba(self, X: ArrayLike) -> Array:
+        """(n, K) probabilities, in `classes_` order."""
+        X = self._check_query(X)
+        return self._classifier.predict_proba(X)
 
 
 class _Linear(Learner):
     """Its scores are `coef_ @ x + intercept_`. A larger C penalises less."""
 
     C: float
-    coef_: Array
-    intercept_: Array
-    _tie: Array
-    _weights: Callable[[Array, list[Array]], Iterator[Array]]
 
-    def _solve(self, X: Array, targets: list[Array]) -> Iterator[dict[str, Any]]:
+    @property
+    def coef_(self) -> Array:
+        return self._classifier.coef
+
+    @coef_.setter
+    def coef_(self, coef: Array) -> None:
+        self._classifier.coef = coef
+
+    @property
+    def intercept_(self) -> Array:
+        return self._classifier.intercept
+
+    @intercept_.setter
+    def intercept_(self, intercept: Array) -> None:
+        self._classifier.intercept = intercept
+
+    def _checked_C(self) -> float:
         if not (isinstance(self.C, numbers.Real) and 0 < float(self.C) < np.inf):
             raise ValueError(f"C must be a positive number, not {self.C!r}")
-        for W, y in zip(self._weights(X, targets), targets, strict=True):
-            yield {"coef_": W[..., :-1], "intercept_": W[..., -1], "_tie": precedence(y)}
-
-    def _scores(self, X: Array) -> Array:
-        return X @ self.coef_.T + self.intercept_
-
-    def _predict(self, X: Array) -> Array:
-        return self._scores(X).argmax(axis=1)[:, None]
+        return float(self.C)
 
 
-class LogisticRegression(_Linear):
+class LogisticRegression(_Linear, ProbabilisticLearner):
     """The paper's LR: each class against the rest, with probabilities scaled to sum to 1."""
 
     def __init__(self, C: float = 1.0) -> None:
         self.C = C
 
-    def _weights(self, X: Array, targets: list[Array]) -> Iterator[Array]:
-        return _logistic(X, targets, self.C)
-
-    def _proba(self, X: Array) -> list[Array]:
-        scores = self._scores(X)
-        return [_probabilities(scores, -np.logaddexp(0, -scores))]
+    def _train(self, X: Array, targets: list[Array]) -> Sequence[Classifier]:
+        return _logistic(X, targets, self._checked_C())
 
 
 class _SGD(_Linear):
     def __init__(self, C: float = 1.0, seed: int = 0) -> None:
-        self.C, self.seed = C, seed
+        self.C = C
+        self.seed = seed
 
-    def _weights(self, X: Array, targets: list[Array]) -> Iterator[Array]:
-        K, d = max((y.max() + 1 for y in targets), default=1), X.shape[1]
-        model, planes = (_svm, K * K) if isinstance(self, LinearSVM) else (_softmax, K)
+    def _whiten(self, X: Array, K: int, planes: int) -> _Whitened:
+        """The rows for SGD, unless the job is too large."""
+        C = self._checked_C()
+        d = X.shape[1]
         if K > _MAX_CLASSES or planes * (d + 1) > _MAX_WEIGHTS:
             raise TooLarge(
                 f"{type(self).__name__} over {K:,} classes and {d:,} features would need "
                 "too much memory; use the lr or cart learner"
             )
-        return _sgd(model, X, targets, self.C, self.seed)
+        return _Whitened(X, C, self.seed)
 
 
 class LinearSVM(_SGD):
@@ -822,99 +1155,126 @@ class LinearSVM(_SGD):
     `coef_[a, b]` and `intercept_[a, b]` favour class a over class b, and are minus those of [b, a].
     """
 
+    def _train(self, X: Array, targets: list[Array]) -> Sequence[Classifier]:
+        K = int(max(y.max() for y in targets)) + 1
+        rows = self._whiten(X, K, planes=K * K)
+        return [_svm(rows, y) for y in targets]
+
     def decision_function(self, X: ArrayLike) -> Array:
         """(n, K): each class's votes, and a fraction that grows with its summed margins.
 
         For two classes, as in scikit-learn, (n,): the margin in favour of the second.
         """
-        X, K = self._check_query(X), len(self.coef_)
+        X = self._check_query(X)
+        K = len(self.coef_)
         margins = X @ self.coef_.sum(axis=1).T + self.intercept_.sum(axis=1)
         if K == 2:
             return margins[:, 1]
-        return self._scores(X) + margins / (abs(margins) + 1) / (3 * K)  # too small to turn a tie
-
-    def _scores(self, X: Array) -> Array:
-        votes, columns = np.zeros((len(self.coef_), len(X)), np.int16), X.T.copy()
-        for a in range(1, len(votes)):  # against each earlier class
-            wins = self.coef_[a, :a] @ columns > -self.intercept_[a, :a, None]
-            votes[a] += wins.sum(axis=0, dtype=np.int16)
-            votes[:a] += ~wins
-        return votes.T + self._tie
+        fraction = margins / (abs(margins) + 1) / (3 * K)  # too small to turn a tie
+        return self._classifier.votes(X) + fraction
 
 
-class SoftmaxRegression(_SGD):
+class SoftmaxRegression(_SGD, ProbabilisticLearner):
     """Multinomial logistic regression. Not the paper's LR, and often better than it."""
 
-    def _proba(self, X: Array) -> list[Array]:
-        scores = self._scores(X)
-        return [_probabilities(scores, scores)]
+    def _train(self, X: Array, targets: list[Array]) -> Sequence[Classifier]:
+        K = int(max(y.max() for y in targets)) + 1
+        rows = self._whiten(X, K, planes=K)
+        return [_softmax(rows, y) for y in targets]
 
 
-def _probabilities(scores: Array, log_p: Array) -> Array:
-    """Normalise exp(log_p). The best score stays the largest even where rounding ties it."""
-    P = np.exp(log_p - log_p.max(axis=1, keepdims=True))
-    P[np.arange(len(P)), scores.argmax(axis=1)] += 4 * np.finfo(float).eps
-    return P / P.sum(axis=1, keepdims=True)
+def train(learner: Trainable | None, X: Array, targets: Sequence[Array]) -> list[_Renumbered]:
+    """The paper's L for any learner: a classifier for each target, all trained on the same X.
+
+    Some rows may lack a class, so the learner sees those that are there as 0, 1, 2 and so on.
+    """
+    if learner is None:
+        learner = LogisticRegression()
+    if not targets:
+        return []
+    classes = [np.flatnonzero(np.bincount(y)) for y in targets]
+    renumbered = [own.searchsorted(y) for own, y in zip(classes, targets, strict=True)]
+    if isinstance(learner, Learner) and not _is_overridden(learner):
+        classifiers = learner._train(X, renumbered)
+    else:
+        jobs = zip(renumbered, classes, strict=True)
+        classifiers = [_Foreign(learner, X, y, own) for y, own in jobs]
+    return [_Renumbered(h, own) for h, own in zip(classifiers, classes, strict=True)]
 
 
-def train(learner: Any, X: Array, targets: Sequence[Array]) -> list[Any]:
-    """The paper's L: a fitted copy of the learner for each target, all on the same X."""
-    learner = LogisticRegression() if learner is None else learner
-    if getattr(type(learner), "fit", None) is Learner.fit:
-        return list(learner._fit_each(X, targets))
-    return [_Adapter(learner, X, y) for y in targets]
+def _is_overridden(learner: Learner) -> bool:
+    """Whether a subclass has a `fit` or an answer of its own, which `_train` would pass by."""
+    for name in ("fit", "predict", "predict_proba"):
+        if getattr(type(learner), name, None) not in (None, getattr(ProbabilisticLearner, name)):
+            return True
+    return False
 
 
-class _Adapter:
-    """A learner that is not ours, trained on one target."""
+@dataclass
+class _Renumbered:
+    """A classifier whose class i is the code `classes[i]`."""
 
-    def __init__(self, learner: Any, X: Array, y: Array) -> None:
-        if isinstance(learner, type) or not all(hasattr(learner, f) for f in ("fit", "predict")):
-            raise ValueError(f"learner must be an object with fit and predict, not {learner!r}")
-        self.classes, y = np.unique(y, return_inverse=True)  # many need 0 to K - 1, with no gaps
+    classifier: Any
+    classes: Array
+
+    def predict(self, X: Array) -> Array:
+        y = np.empty(len(X), np.int64)
+        for rows in blocks(len(X), ROWS):
+            y[rows] = self.classes[self.classifier.predict(X[rows])]
+        return y
+
+    def predict_proba(self, X: Array) -> Array:
+        return self.classifier.predict_proba(X)
+
+
+class _Foreign:
+    """A learner that is not ours, trained on one target. Its class i is the code `classes[i]`."""
+
+    def __init__(self, learner: Any, X: Array, y: Array, classes: Array) -> None:
+        check_trainable("learner", learner)
+        self.K = len(classes)
         self.model = unfitted(learner)
-        if isinstance(weights := getattr(self.model, "class_weight", None), dict):
-            self.model.class_weight = {i: weights.get(c, 1) for i, c in enumerate(self.classes)}
-        if len(self.classes) > 1:  # many refuse a single class
+        weights = getattr(self.model, "class_weight", None)
+        if isinstance(weights, dict):
+            self.model.class_weight = {i: weights.get(c, 1) for i, c in enumerate(classes)}
+        if self.K > 1:  # many refuse a single class
             self.model.fit(X, y)
 
     def predict(self, X: Array) -> Array:
-        if len(self.classes) == 1 or not len(X):
-            return self.classes[:1].repeat(len(X))
+        if self.K == 1:
+            return np.zeros(len(X), np.int64)
         y = np.asarray(self.model.predict(X)).reshape(len(X))
-        if not (known := np.isin(y, np.arange(len(self.classes)))).all():
-            raise ValueError(f"the learner answered {y[~known][0]}, not a class; use a classifier")
-        return self.classes[y.astype(int)]
+        for answer in dict.fromkeys(y.tolist()):
+            if answer not in range(self.K):
+                raise ValueError(f"the learner answered {answer}, not a class; use a classifier")
+        return y.astype(np.int64)
 
     def predict_proba(self, X: Array) -> Array:
-        return self.model.predict_proba(X) if len(self.classes) > 1 else np.ones((len(X), 1))
+        if self.K == 1:
+            return np.ones((len(X), 1))
+        return self.model.predict_proba(X)
 
 
 def unfitted(model: Any) -> Any:
     """A copy that has learnt nothing, as scikit-learn's `clone` makes one."""
     if type(model) in (list, tuple):
         return type(model)(map(unfitted, model))
-    if isinstance(model, type | Method) or not hasattr(model, "get_params"):
+    if isinstance(model, type | _Estimator) or not hasattr(model, "get_params"):
         return copy.deepcopy(model)  # our own `fit` starts afresh
     if hasattr(model, "__sklearn_clone__"):
         return model.__sklearn_clone__()
-    return type(model)(**{name: unfitted(p) for name, p in model.get_params(deep=False).items()})
+    params = model.get_params(deep=False)
+    return type(model)(**{name: unfitted(value) for name, value in params.items()})
 
 
-def one_hot(Y: Array) -> Array:
-    """(m, q) codes as (m, sum of K_j) truth values."""
-    return np.hstack([y[:, None] == np.arange(y.max() + 1) for y in Y.T])
+def _sklearn_tags(multi_output: bool) -> Any:
+    """Only scikit-learn asks for these, so it is there to import."""
+    utils = importlib.import_module("sklearn.utils")
+    target = utils.TargetTags(required=True, multi_output=multi_output)
+    return utils.Tags("classifier", target, classifier_tags=utils.ClassifierTags())
 
 
-def precedence(y: Array) -> Array:
-    """A fraction to add to each class's votes: a tie goes to the commoner, then the first seen."""
-    first = np.full(y.max() + 1, len(y))
-    np.minimum.at(first, y, np.arange(len(y)))
-    return np.lexsort((-first, np.bincount(y))).argsort() / len(first)
-
-
-def blocks(n: int, size: int) -> Iterator[slice]:
-    return (slice(start, start + max(size, 1)) for start in range(0, n, max(size, 1)))
+# ---------------------------------------------------------------------- The wrapping: its checks
 
 
 def check_count(name: str, value: Any) -> None:
@@ -922,31 +1282,75 @@ def check_count(name: str, value: Any) -> None:
         raise ValueError(f"{name} must be a whole number, 1 or more, not {value!r}")
 
 
+def check_trainable(name: str, model: Any) -> None:
+    if isinstance(model, type) or not (hasattr(model, "fit") and hasattr(model, "predict")):
+        raise ValueError(f"{name} must be an object with fit and predict, not {model!r}")
+
+
+def _column_names(table: Any) -> list[Any]:
+    """Those of a frame; none for an array or a list."""
+    return list(getattr(table, "columns", []))
+
+
+def _column(j: int, names: list[Any]) -> str:
+    """How a message refers to column j."""
+    return repr(names[j]) if names else str(j)
+
+
+def _is_missing(cell: Any) -> bool:
+    """NaN, and pandas' NA and NaT, are the values that are not plainly equal to themselves."""
+    return cell is None or str(cell == cell) != "True"
+
+
 def _check_dense(name: str, table: Any) -> None:
     if hasattr(table, "toarray"):
-        raise ValueError(f"{name} is sparse; pass {name}.toarray()")
+        raise ValueError(
+            f"{name} is sparse; pass {name}.toarray(), or give its encoder sparse_output=False"
+        )
     if isinstance(table, np.ndarray) and np.ma.is_masked(table):
         place = np.argwhere(np.ma.getmaskarray(table))[0].tolist()
         raise ValueError(f"{name}{place} is masked, so missing; fill it or leave that row out")
 
 
-def _check_features(X: Any, d: int | None = None) -> Array:
-    """X as a float64 matrix, with d columns if d is given."""
-    _check_dense("X", X)
+def _check_features(table: Any, d: int | None = None) -> Array:
+    """The table as a float64 matrix, with d columns if d is given."""
+    _check_dense("X", table)
+    names = _column_names(table)
     try:
-        X = np.asarray(X)
-        X = X.astype(float, copy=False, casting="safe" if X.dtype.kind in "cM" else "unsafe")
-    except (TypeError, ValueError) as error:
-        raise ValueError(f"X must be a table of numbers; encode categories ({error})") from None
-    if d and X.shape == (0,):
-        X = X.reshape(0, d)
-    if X.ndim != 2 or not X.shape[1]:
-        raise ValueError(f"X must be 2-D, (rows, features), but its shape is {X.shape}")
-    if d and X.shape[1] != d:
-        raise ValueError(f"X has {X.shape[1]} features, but the training rows had {d}")
+        cells = np.asarray(table)
+    except ValueError:
+        raise ValueError("X must be a table of numbers, with rows of one length") from None
+    if d and cells.shape == (0,):
+        cells = cells.reshape(0, d)
+    if cells.ndim != 2 or not cells.shape[1]:
+        raise ValueError(f"X must be 2-D, (rows, features), but its shape is {cells.shape}")
+    if d and cells.shape[1] != d:
+        raise ValueError(f"X has {cells.shape[1]} features, but the training rows had {d}")
+    X = _as_floats(cells, names)
     if len(X) and not (X.min() >= -_LARGEST and X.max() <= _LARGEST):
-        i, j = np.argwhere(~(np.abs(X) <= _LARGEST))[0]
-        raise ValueError(f"X[{i}, {j}] is {X[i, j]}; NaN and sizes over {_LARGEST} are refused")
+        i, j = np.argwhere(~(abs(X) <= _LARGEST))[0]
+        place = f"X[{i}, {_column(j, names)}]"
+        if np.isnan(X[i, j]):
+            raise ValueError(f"{place} is missing (NaN); fill the gap or leave that row out")
+        raise ValueError(f"{place} is {X[i, j]}; sizes over {_LARGEST} are refused")
+    return X
+
+
+def _as_floats(cells: Array, names: list[Any]) -> Array:
+    """The cells as floats, with NaN for any kind of gap."""
+    convertible = cells.dtype.kind not in "cM"  # NumPy would make floats of complex numbers, dates
+    if convertible:
+        with contextlib.suppress(TypeError, ValueError):
+            return cells.astype(float, copy=False)
+    X = np.empty(cells.shape)
+    for (i, j), cell in np.ndenumerate(cells):  # slowly, to find the cell to blame
+        try:
+            X[i, j] = np.nan if _is_missing(cell) else float(cell if convertible else "")
+        except (TypeError, ValueError):
+            raise ValueError(
+                f"X must be a table of numbers, but X[{i}, {_column(j, names)}] is {cell!r}; "
+                "encode categories"
+            ) from None
     return X
 
 
@@ -955,39 +1359,55 @@ def _as_labels(Y: Any) -> Array:
     _check_dense("Y", Y)
     if not isinstance(Y, np.ndarray):
         Y = np.array(Y.astype(object) if hasattr(Y, "astype") else Y, object)
-        if len(set(map(type, Y.flat))) == 1 and np.isscalar(Y.flat[0]):
+        of_one_type = len(set(map(type, Y.flat))) == 1
+        if of_one_type and np.isscalar(Y.flat[0]):
             plain = np.array(Y.tolist())
             Y = plain if (plain == Y).all() else Y
-    if Y.ndim not in (1, 2) or Y.size and isinstance(Y.flat[0], list | tuple | np.ndarray):
+    ragged = Y.size and isinstance(Y.flat[0], list | tuple | np.ndarray)
+    if Y.ndim not in (1, 2) or ragged:
         raise ValueError("Y must be a table of labels, (rows, dimensions), with rows of one length")
     if not Y.size:
         raise ValueError(f"there is nothing to learn from or to score: the shape of Y is {Y.shape}")
     return np.asarray(Y)
 
 
-def _encode(Y: Array) -> tuple[list[Array], Array]:
+def _distinct_labels(labels: list[Any], column: str) -> list[Any]:
+    """Those of one column of Y, in which none may be missing."""
+    distinct = list(dict.fromkeys(labels))
+    for label in filter(_is_missing, distinct):
+        i = [other is label for other in labels].index(True)
+        raise ValueError(f"Y[{i}, {column}] is missing ({label}); leave that row out")
+    return distinct
+
+
+def _kinds(labels: Iterable[Any]) -> set[tuple[bool, bool]]:
+    """Which of text, bytes and other values the labels are. Two kinds are never equal."""
+    return {(isinstance(label, str), isinstance(label, bytes)) for label in labels}
+
+
+def _encode(Y: Array, names: list[Any]) -> tuple[list[Array], Array]:
     """The sorted classes of each dimension, and the labels as (m, q) indices into them."""
-    classes, codes = [], []
+    classes = []
+    codes = []
     for j, y in enumerate(Y.reshape(len(Y), -1).T):
+        column = _column(j, names)
         labels = y.tolist()
-        distinct = dict.fromkeys(labels)
+        distinct = _distinct_labels(labels, column)
         for label in distinct:
-            # NaN and pandas' NA and NaT are the values that are not plainly equal to themselves.
-            if label is None or str(label == label) != "True":
-                i = next(i for i, other in enumerate(labels) if other is label)
-                raise ValueError(f"Y[{i}, {j}] is missing ({label}); leave that row out")
             if isinstance(label, float | np.floating) and not float(label).is_integer():
-                raise ValueError(f"Y[:, {j}] is continuous (it holds {label}); bin it into classes")
-        ordered = sorted(distinct, key=lambda label: (isinstance(label, str), label))
-        code = {label: c for c, label in enumerate(ordered)}
-        classes.append(np.array(ordered, y.dtype))
-        codes.append(np.fromiter(map(code.get, labels), int, len(labels)))
+                raise ValueError(
+                    f"Y[:, {column}] is continuous (it holds {label}); bin it into classes"
+                )
+        distinct.sort(key=lambda label: (isinstance(label, str), label))  # numbers, then text
+        code = {label: c for c, label in enumerate(distinct)}
+        classes.append(np.array(distinct, y.dtype))
+        codes.append(np.array([code[label] for label in labels], np.int64))
     return classes, np.column_stack(codes)
 
 
 if __name__ == "__main__":
     try:
-        from seem_cli import main
+        command_line = importlib.import_module("seem_cli")
     except ModuleNotFoundError as missing:
         raise SystemExit(f"The command line also needs {missing.name}.py from seem-mdc.") from None
-    raise SystemExit(main())
+    raise SystemExit(command_line.main())

@@ -1,226 +1,437 @@
 """The CART learner, and the tree grower that it shares with the stacked forest.
 
-Python is slow for each node and NumPy is quick for each level, so many trees grow together, a
-level at a time. A level's rows are kept in one array, node after node.
+By the textbook, a tree is
+
+    def grow(rows):
+        if the rows are few, or all of one class, or cannot be cut:
+            return a leaf that counts their classes
+        feature, threshold = the cut that most lowers the Gini impurity
+        high = X[rows, feature] > threshold
+        return feature, threshold, grow(rows[~high]), grow(rows[high])
+
+Python is slow for each node and NumPy is quick for each level. So `Trees` runs this for all the
+nodes of a level at once, in many trees together, and `Grower` finds all their cuts with one sort.
+
+Every key, product of codes and running sum here is int64 by name. NumPy's default integer has only
+32 bits in some installs, and would overflow in silence.
 """
 
 from __future__ import annotations
 
-import functools
 import itertools
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy import ndarray as Array
 
-from seem import CACHE, Learner, blocks, check_count, precedence
+from seem import Classifier, ProbabilisticLearner, TooLarge, blocks, check_count, precedence
 
 __all__ = ["CART"]
 
 BATCH = 2**18  # rows of all the trees that grow together: enough to fill their last levels
-_FEATURES = 8  # searched at a time in a node too large for the cache; each part reads its labels
-_READ = 0.05  # the cost of a cell that is only read, beside one that is sorted
+_SORTED_CELLS = 2**17  # sorted at a time: so many stay in the processor's cache
+_READ_COST = 0.05  # of a cell that is only read, beside one that is sorted
+_FEWEST_FEATURES = 8  # searched at a time in a large node, since each search reads all its labels
+_LEAF = -1  # in place of a feature
 
 
-class CART(Learner):
+class CART(ProbabilisticLearner):
     """A Gini tree, unpruned. Of equally good cuts it takes the first feature's lowest."""
-
-    _trees: Trees
-    _root: int
-    _tie: Array
 
     def __init__(self, min_samples_split: int = 10) -> None:
         self.min_samples_split = min_samples_split
 
-    def _solve(self, X: Array, targets: list[Array]) -> Iterator[dict[str, Any]]:
+    def _train(self, X: Array, targets: list[Array]) -> Sequence[Classifier]:
         check_count("min_samples_split", self.min_samples_split)
-        grower = _Gini(X, self.min_samples_split)
+        grower = _Gini(RankedTable(X), self.min_samples_split)
+        classifiers = []
         for part in blocks(len(targets), BATCH // len(X)):
             y = np.array(targets[part])
-            trees = Trees(grower, np.indices(y.shape)[1], y)
-            for root, labels in enumerate(y):
-                yield {"_trees": trees, "_root": root, "_tie": precedence(labels)}
+            all_rows = np.tile(np.arange(len(X)), (len(y), 1))
+            trees = Trees(grower, all_rows, y)
+            classifiers += [_Tree(trees, root, precedence(y[root])) for root in range(len(y))]
+        return classifiers
 
-    def _counts(self, X: Array) -> tuple[Array, Array]:
-        """The class counts of the leaves that X reaches, and which is each row's."""
-        leaves = self._trees.leaves(X, np.arange(len(X)), np.full(len(X), self._root))
-        return self._trees.counts(leaves, np.arange(len(self._tie))[:, None], len(self._tie))
 
-    def _predict(self, X: Array) -> Array:
-        counts, leaf = self._counts(X)
-        return (counts + self._tie).argmax(axis=1)[leaf, None]
+@dataclass
+class _Tree:
+    """One of `trees`, as a classifier: it answers with the commonest class of a row's leaf."""
 
-    def _proba(self, X: Array) -> list[Array]:
-        counts, leaf = self._counts(X)
-        counts *= 1 + 1e-12 * self._tie  # so that the largest is the class that `predict` gives
-        return [(counts / counts.sum(axis=1, keepdims=True))[leaf]]
+    trees: Trees
+    root: int
+    tie: Array
+
+    def counts(self, X: Array) -> tuple[Array, Array]:
+        """The class counts of the leaves that X reaches, and which of them is each row's."""
+        K = len(self.tie)
+        leaves = self.trees.leaves(X, np.arange(len(X)), np.full(len(X), self.root))
+        return self.trees.counts(leaves, np.arange(K)[:, None], K)
+
+    def predict(self, X: Array) -> Array:
+        counts, leaf = self.counts(X)
+        return (counts + self.tie).argmax(axis=1)[leaf]
+
+    def predict_proba(self, X: Array) -> Array:
+        counts, leaf = self.counts(X)
+        counts = counts * (1 + 1e-12 * self.tie)  # the largest is the class that `predict` gives
+        shares = counts / counts.sum(axis=1, keepdims=True)
+        return shares[leaf]
+
+
+# ---------------------------------------------------------------------------- A level at a time
+
+
+class Level(NamedTuple):
+    """Some nodes, with their rows in one array, node after node. Here are two nodes:
+
+    rows    0 2 5 | 1 3 4 6
+    y       a b a | b b a a
+    node    0 0 0 | 1 1 1 1
+    sizes   3     | 4
+    """
+
+    rows: Array
+    y: Array
+    node: Array
+    sizes: Array
+
+    @classmethod
+    def of(cls, rows: Array, y: Array, sizes: Array) -> Level:
+        node = np.arange(len(sizes), dtype=np.int64).repeat(sizes)
+        return cls(rows, y, node, sizes)
+
+    @property
+    def starts(self) -> Array:
+        return _starts(self.sizes)
 
 
 class Trees:
-    """Tree t is grown on `rows[t]`, whose labels are `y[t]`, and its root is node t."""
+    """Tree t is grown on `rows[t]`, whose labels are `y[t]`, and its root is node t.
+
+    Nodes are numbered level by level. Each has a `feature`, a `threshold` and two `children`.
+    """
 
     def __init__(self, grower: Grower, rows: Array, y: Array) -> None:
-        levels, ended, first, K = [], [], 0, y.max() + 1
-        sizes, rows, y = np.full(len(rows), rows.shape[1]), rows.ravel(), y.ravel()
-        while n := len(sizes):
-            feature, threshold = grower.cuts(rows, y, sizes)
-            cut, node = feature >= 0, np.arange(n).repeat(sizes)
-            ended.append(((first + node) * K + y)[~cut[node]])
-            high = grower.X.take(rows * grower.X.shape[1] + feature[node]) > threshold[node]
-            order = np.r_[np.flatnonzero(cut[node] & ~high), np.flatnonzero(cut[node] & high)]
-            n_high = np.bincount(node[high], minlength=n)[cut]
-            sizes, rows, y = np.r_[sizes[cut] - n_high, n_high], rows[order], y[order]
-            first += n  # the next level holds all the low children, and then all the high
-            children = (first + cut.cumsum()[:, None] - 1 + [0, len(n_high)]) * cut[:, None]
-            levels.append((feature.astype(np.int32), threshold, children.astype(np.int32)))
-        self.feature, self.threshold, self.children = map(np.concatenate, zip(*levels, strict=True))
+        trees, rows_each = rows.shape
+        K = int(y.max()) + 1
+        sizes = np.full(trees, rows_each, np.int64)
+        level = Level.of(rows.ravel().astype(np.int64), y.ravel(), sizes)
+        nodes = 0  # in the levels above
+        features, thresholds, children, leaf_labels = [], [], [], []
+        while len(level.sizes):
+            feature, threshold = grower.cuts(level)
+            is_cut = feature != _LEAF
+            in_leaf = ~is_cut[level.node]
+            leaf = nodes + level.node[in_leaf]
+            leaf_labels.append(leaf * K + level.y[in_leaf])
+            nodes += len(level.sizes)
 
-        # Each leaf keeps its distinct labels and their counts: a table of all would be mostly 0.
-        keys, count = np.unique(np.concatenate(ended), return_counts=True)
-        self.start = np.r_[0, np.bincount(keys // K, minlength=first).cumsum()].astype(np.int32)
-        self.label, self.count = (keys % K).astype(np.int32), count.astype(np.int32)
+            low_and_high = np.zeros((len(feature), 2), np.int32)  # as `_next_level` lays them out
+            low_and_high[is_cut] = nodes + np.arange(2 * is_cut.sum()).reshape(2, -1).T
+            features.append(feature)
+            thresholds.append(threshold)
+            children.append(low_and_high)
+            level = _next_level(level, grower.table.X, feature, threshold)
+        self.feature = np.concatenate(features).astype(np.int32)
+        self.threshold = np.concatenate(thresholds)
+        self.children = np.concatenate(children)
+
+        # A table of leaves by labels would be mostly 0. So leaf i keeps only the labels it has,
+        # in `label[start[i] : start[i + 1]]`, and how many of each, at the same places in `count`.
+        keys, count = np.unique(np.concatenate(leaf_labels), return_counts=True)
+        leaf, label = np.divmod(keys, K)
+        self.start = leaf.searchsorted(np.arange(nodes + 1)).astype(np.int32)
+        self.label = label.astype(np.int32)
+        self.count = count.astype(np.int32)
 
     def leaves(self, X: Array, rows: Array, roots: Array) -> Array:
         """The leaf that each of those rows of X reaches from its root."""
-        node, going, cells = roots.copy(), np.arange(len(rows)), np.ascontiguousarray(X)
-        while len(going := going[self.feature.take(node[going]) >= 0]):
-            at = node[going]
-            high = cells.take(rows[going] * X.shape[1] + self.feature.take(at)) > self.threshold[at]
-            node[going] = self.children.take(2 * at + high)
+        X = np.ascontiguousarray(X)
+        node = roots.astype(np.int64)
+        going = np.flatnonzero(self.feature[node] != _LEAF)
+        while len(going):
+            here = node[going]
+            high = _cells(X, rows[going], self.feature[here]) > self.threshold[here]
+            child = _cells(self.children, here, high)
+            node[going] = child
+            going = going[self.feature[child] != _LEAF]
         return node
 
     def counts(self, leaves: Array, classes: Array, K: int) -> tuple[Array, Array]:
-        """(distinct leaves, K) counts, label y counting for `classes[y]`; and each leaf's row."""
+        """The (distinct leaves, K) class counts, and which of those rows is each leaf's.
+
+        A training row with the label y counts once for each of `classes[y]`.
+        """
         distinct, which = np.unique(leaves, return_inverse=True)
         sizes = self.start[distinct + 1] - self.start[distinct]
-        held = _spans(self.start[distinct], sizes)
-        cells = (np.arange(len(sizes)) * K).repeat(sizes)[:, None] + classes[self.label[held]]
-        weights = self.count[held].repeat(classes.shape[1])
-        return np.bincount(cells.ravel(), weights, len(sizes) * K).reshape(-1, K), which
+        places = _ranges(self.start[distinct], sizes)
+        leaf = np.arange(len(distinct), dtype=np.int64).repeat(sizes)
+        cells = leaf[:, None] * K + classes[self.label[places]]
+        weights = self.count[places].repeat(classes.shape[1])
+        counts = np.bincount(cells.ravel(), weights, minlength=len(distinct) * K)
+        return counts.reshape(-1, K), which
 
 
-class Grower:
-    """Finds each node's cut: the one that most reduces the variance of its one-hot labels.
+def _next_level(level: Level, X: Array, feature: Array, threshold: Array) -> Level:
+    """The children of the nodes that are cut: all the low ones, and then all the high."""
+    is_cut = feature != _LEAF
+    goes_on = is_cut[level.node]
+    is_high = _cells(X, level.rows, feature[level.node]) > threshold[level.node]
+    low = np.flatnonzero(goes_on & ~is_high)
+    high = np.flatnonzero(goes_on & is_high)
+    high_sizes = np.bincount(level.node[high], minlength=len(feature))[is_cut]
+    low_sizes = level.sizes[is_cut] - high_sizes
+    order = np.concatenate([low, high])
+    return Level.of(level.rows[order], level.y[order], np.concatenate([low_sizes, high_sizes]))
 
-    That reduction is n |S|² / (n_low n_high), where S sums the labels on the high side, each
-    less the node's mean. So the cells at a column's minimum, which are most of a one-hot column,
-    are never sorted: they are only counted, as the rest of the node.
-    """
 
-    share = 1.0  # of the features, that a node tries
+# ------------------------------------------------------------------------------ Finding the cuts
 
-    def __init__(self, X: Array, smallest_node: int, smallest_leaf: int = 1) -> None:
+
+class RankedTable:
+    """X, and each cell's rank among the distinct values of its column, from 0."""
+
+    def __init__(self, X: Array) -> None:
         self.X = np.ascontiguousarray(X)
-        self.smallest_node, self.smallest_leaf = smallest_node, smallest_leaf
         self.ranks = np.empty(X.shape, np.min_scalar_type(len(X)))
         for j, x in enumerate(X.T):
-            self.ranks[:, j] = np.unique(x, return_inverse=True)[1]
-        self.lowest, self.density = X.min(axis=0), np.count_nonzero(self.ranks) / X.size
+            _, self.ranks[:, j] = np.unique(x, return_inverse=True)
+        self.highest_rank = int(self.ranks.max())
+        self.lowest = X.min(axis=0)
+        self.density = np.count_nonzero(self.ranks) / X.size  # of the cells above their lowest
+
+
+class Runs(NamedTuple):
+    """A level's cells, sorted by node, feature and rank. A run is those of one node and feature.
+
+    A cut at place c puts the rest of its run, `row[c : end[c]]`, on the high side. Cells of rank 0
+    are never there, so they are left out, and with them most of a one-hot column. For one node:
+
+        row          0 1 2 3          row     2 0 3 | 0 2
+        feature 0    2 0 1 2    ->    rank    1 2 2 | 1 1
+        feature 1    1 0 1 0          end     3 3 3 | 5 5
+        (ranks)                       cuts    ^ ^     ^      where a new rank starts
+    """
+
+    run: Array  # node × features + feature
+    rank: Array
+    row: Array  # a place in the level, not a row of X
+    end: Array
+
+
+class _Cuts(NamedTuple):
+    """The best cut of each of some nodes."""
+
+    node: Array
+    gain: Array
+    feature: Array
+    threshold: Array
+
+
+@dataclass
+class Grower:
+    """Finds each node's best cut.
+
+    A node's Gini impurity is the variance of its one-hot labels. A cut lowers n times that by
+    n |S|² / (n_low n_high), where S sums the labels on the high side, each less the node's mean.
+    """
+
+    table: RankedTable
+    smallest_node: int  # that may be cut
+    smallest_leaf: int = 1
+    share: float = 1.0  # of the features, that a node tries
 
     def tried(self, nodes: int) -> Array:
         """(nodes, d): the features that each node may cut."""
-        return np.ones((nodes, self.X.shape[1]), bool)
+        return np.ones((nodes, self.table.X.shape[1]), bool)
 
-    def spread(self, y: Array, node: Array, order: Array, end: Array, cuts: Array) -> Array:
-        """n² |S|² for each c in `cuts`, whose high side is the rows `order[c : end[c]]`."""
+    def squared_sums(self, level: Level, runs: Runs, cuts: Array) -> Array:
+        """|S|² for each cut, times anything that is the same throughout a node."""
         raise NotImplementedError
 
-    def cuts(self, rows: Array, y: Array, sizes: Array) -> tuple[Array, Array]:
-        """Each node's feature (-1 for a leaf) and threshold."""
-        n, d, starts = len(sizes), self.X.shape[1], sizes.cumsum() - sizes
-        best, feature, threshold = np.full(n, -np.inf), np.full(n, -1), np.zeros(n)
-        mixed = np.minimum.reduceat(y, starts) < np.maximum.reduceat(y, starts)
-        waiting = np.flatnonzero(mixed & (sizes >= self.smallest_node))
-        cells = int(CACHE / (self.density * self.share + _READ))  # searched at a time
-        for nodes in _chunks(waiting, sizes[waiting], cells // d + 1):
-            own, tried = _spans(starts[nodes], sizes[nodes]), self.tried(len(nodes))
-            chunk = rows[own], y[own], sizes[nodes], self.ranks.take(rows[own], axis=0), tried
-            for part in blocks(d, max(2 * cells // len(own), _FEATURES)):
-                i, gain, f, t = self._search(*chunk, part)
-                better = gain > best[nodes[i]]
-                at = nodes[i][better]
-                best[at], feature[at], threshold[at] = gain[better], f[better], t[better]
+    def cuts(self, level: Level) -> tuple[Array, Array]:
+        """Each node's feature and threshold. The search goes in pieces that fit the cache."""
+        d = self.table.X.shape[1]
+        gain = np.full(len(level.sizes), -np.inf)
+        feature = np.full(len(level.sizes), _LEAF, np.int64)
+        threshold = np.zeros(len(level.sizes))
+
+        starts = level.starts
+        mixed = np.minimum.reduceat(level.y, starts) < np.maximum.reduceat(level.y, starts)
+        to_cut = np.flatnonzero(mixed & (level.sizes >= self.smallest_node))
+        cell_cost = self.table.density * self.share + _READ_COST
+        cells = int(_SORTED_CELLS / cell_cost)  # in a piece
+        for nodes in _pieces(to_cut, level.sizes[to_cut], cells // d + 1):
+            places = _ranges(starts[nodes], level.sizes[nodes])
+            piece = Level.of(level.rows[places], level.y[places], level.sizes[nodes])
+            ranks = self.table.ranks.take(piece.rows, axis=0)
+            wanted = (ranks > 0) & self.tried(len(nodes)).take(piece.node, axis=0)
+            for features in blocks(d, max(2 * cells // len(places), _FEWEST_FEATURES)):
+                found = self._search(piece, ranks[:, features], wanted[:, features], features.start)
+                better = found.gain > gain[nodes[found.node]]
+                improved = nodes[found.node[better]]
+                gain[improved] = found.gain[better]
+                feature[improved] = found.feature[better]
+                threshold[improved] = found.threshold[better]
         return feature, threshold
 
-    def _search(
-        self, rows: Array, y: Array, sizes: Array, ranks: Array, tried: Array, part: slice
-    ) -> tuple:
-        """The nodes that have a cut in that part of the features, and its gain, feature, place."""
-        node, ranks = np.arange(len(sizes)).repeat(sizes), np.ascontiguousarray(ranks[:, part])
-        cell = np.flatnonzero((ranks > 0) & tried[:, part].repeat(sizes, axis=0))
-        d, row_bits, rank_bits = ranks.shape[1], len(rows).bit_length(), len(self.X).bit_length()
+    def _search(self, level: Level, ranks: Array, wanted: Array, first_feature: int) -> _Cuts:
+        """The best cuts among the wanted cells. `ranks` has some features of the level's rows."""
+        d = ranks.shape[1]
+        runs = _sorted_runs(level, ranks, wanted, self.table.highest_rank)
+        cuts = np.flatnonzero(_is_new(runs.run) | _is_new(runs.rank))
+        node = runs.run[cuts] // d
+        n_high = runs.end[cuts] - cuts
+        n_low = level.sizes[node] - n_high
+        allowed = np.flatnonzero(np.minimum(n_low, n_high) >= self.smallest_leaf)
+        if not len(allowed):
+            return _Cuts(allowed, allowed, allowed, allowed)  # all empty
+        cuts = cuts[allowed]
+        node = node[allowed]
+        gain = self.squared_sums(level, runs, cuts) / (n_low * n_high)[allowed]
 
-        # One sort of the keys (node, feature, rank, row) gives a run for each node and feature.
-        i = np.arange(len(rows))
-        keys = ((node - i) * d << rank_bits + row_bits | i).take(cell // d)
-        keys += (cell << rank_bits | ranks.take(cell)) << row_bits
-        keys.sort()
-        order, value = keys & (1 << row_bits) - 1, keys >> row_bits
-        run = value >> rank_bits
-        end, cuts = _run_ends(run), np.flatnonzero(_changes(value))
+        best = _first_maxima(gain, node)
+        cut = cuts[best]
+        feature = first_feature + runs.run[cut] % d
+        return _Cuts(node[best], gain[best], feature, self._thresholds(level, runs, cut, feature))
 
-        n, n_high = sizes.take(run[cuts] // d), end[cuts] - cuts
-        allowed = np.flatnonzero(np.minimum(n_high, n - n_high) >= self.smallest_leaf)
-        cuts, n, n_high = cuts[allowed], n[allowed], n_high[allowed]
-        if not len(cuts):
-            return (cuts,) * 4
-        gain = self.spread(y, node, order, end, cuts) / (n_high * (n - n_high))
+    def _thresholds(self, level: Level, runs: Runs, cut: Array, feature: Array) -> Array:
+        """Halfway between the values on the two sides of each cut."""
+        above = self.table.X[level.rows[runs.row[cut]], feature]
+        before = self.table.X[level.rows[runs.row[cut - 1]], feature]
+        opens_its_run = (cut == 0) | (runs.run[cut - 1] != runs.run[cut])
+        below = np.where(opens_its_run, self.table.lowest[feature], before)
+        return np.minimum((below + above) / 2, np.nextafter(above, below))  # halfway may round up
 
-        starts = np.flatnonzero(_changes(run[cuts] // d))
-        top = np.maximum.reduceat(gain, starts)
-        tops = np.flatnonzero(gain == top.repeat(np.diff(starts, append=len(gain))))
-        cut = cuts[tops[tops.searchsorted(starts)]]
-        found, f = np.divmod(run[cut], d)
-        f += part.start
-        high, low = self.X[rows[order[cut]], f], self.X[rows[order[cut - 1]], f]
-        low = np.where((cut > 0) & (run[cut - 1] == run[cut]), low, self.lowest[f])
-        return found, top, f, np.minimum((low + high) / 2, np.nextafter(high, low))
+
+def _sorted_runs(level: Level, ranks: Array, wanted: Array, highest_rank: int) -> Runs:
+    """Sort the wanted cells. One sort of packed keys is far quicker than a sort by three arrays."""
+    d = ranks.shape[1]
+    cell = np.flatnonzero(wanted).astype(np.int64, copy=False)  # row × d + feature
+    row = cell // d
+    feature = cell - row * d
+    run = level.node[row] * d + feature
+    key = _Key(runs=len(level.sizes) * d, ranks=highest_rank + 1, rows=len(level.rows))
+    keys = key.pack(run, ranks.take(cell), row)
+    keys.sort()
+    run, rank, row = key.unpack(keys)
+    return Runs(run, rank, row, _ends(_is_new(run)))
+
+
+class _Key:
+    """Three whole numbers in one int64, which sorts by the first, then the second, then the third.
+
+    high bits  | run | rank | row |  low bits
+    """
+
+    def __init__(self, runs: int, ranks: int, rows: int) -> None:
+        self.rank_bits = ranks.bit_length()
+        self.row_bits = rows.bit_length()
+        if runs.bit_length() + self.rank_bits + self.row_bits > 63:
+            raise TooLarge("the table has too many rows for a tree; use fewer")
+
+    def pack(self, run: Array, rank: Array, row: Array) -> Array:
+        keys = run.astype(np.int64)
+        keys <<= self.rank_bits
+        keys |= rank
+        keys <<= self.row_bits
+        keys |= row
+        return keys
+
+    def unpack(self, keys: Array) -> tuple[Array, Array, Array]:
+        row = keys & (2**self.row_bits - 1)
+        run_and_rank = keys >> self.row_bits
+        rank = run_and_rank & (2**self.rank_bits - 1)
+        run = run_and_rank >> self.rank_bits
+        return run, rank, row
 
 
 class _Gini(Grower):
-    def spread(self, y: Array, node: Array, order: Array, end: Array, cuts: Array) -> Array:
-        """With class counts H on the high side and T in the node, |n H - n_high T|².
+    def squared_sums(self, level: Level, runs: Runs, cuts: Array) -> Array:
+        """With class counts H on the high side and T in the node, n S = n H - n_high T, and so
 
-        A row adds T[its class] to H·T, and 2c + 1 to |H|² if c later rows have its class. Both
-        are running sums, so many classes cost nothing, and whole numbers, so ties are exact.
+            n² |S|² = n² H·H - 2 n n_high H·T + n_high² T·T
+
+        A row adds T[its class] to H·T, and 2c + 1 to H·H if c later rows have its class. Both are
+        sums over rows, so many classes cost nothing, and whole numbers, so ties are exact.
         """
-        K = y.max() + 1
-        T = np.bincount(node * K + y).take(node * K + y)
-        labels = y.astype(np.min_scalar_type(K)).take(order)  # small integers sort in linear time
-        by_class, growth = labels.argsort(kind="stable"), np.empty(len(order), int)
-        alike = _run_ends(end.take(by_class), labels.take(by_class))
-        growth[by_class] = 2 * (alike - np.arange(len(order))) - 1
-        stops, at = end[cuts], node.take(order[cuts])
-        HH, HT = (sums_between(a, cuts, stops) for a in (growth, T.take(order)))
-        n, TT, n_high = np.bincount(node).astype(float)[at], np.bincount(node, T)[at], stops - cuts
-        return n * (n * HH - 2.0 * n_high * HT) + n_high**2 * TT
+        K = int(level.y.max()) + 1
+        node_and_class = level.node * K + level.y
+        own_T = np.bincount(node_and_class)[node_and_class]  # each row's T[its class]
+        later = _later_of_the_class(level.y[runs.row], runs.run, K)
+
+        stops = runs.end[cuts]
+        node = level.node[runs.row[cuts]]
+        HH = sums_between(2 * later + 1, cuts, stops)
+        HT = sums_between(own_T[runs.row], cuts, stops)
+        TT = np.bincount(level.node, weights=own_T)[node]
+        n = level.sizes[node].astype(float)
+        n_high = (stops - cuts).astype(float)
+        return n * (n * HH - 2 * n_high * HT) + n_high**2 * TT
+
+
+def _later_of_the_class(y: Array, run: Array, K: int) -> Array:
+    """For each place, how many later places in its run have the same class."""
+    y = y.astype(np.min_scalar_type(K))  # small integers sort in linear time
+    by_class = y.argsort(kind="stable")  # within a class the runs keep their order
+    end = _ends(_is_new(y[by_class]) | _is_new(run[by_class]))
+    later = np.empty(len(y), np.int64)
+    later[by_class] = end - np.arange(len(y)) - 1
+    return later
+
+
+# ------------------------------------------------------------------- Stretches of one long array
 
 
 def sums_between(values: Array, starts: Array, stops: Array) -> Array:
-    """The sum of `values[a:b]` for each start a and stop b."""
-    running = np.zeros(len(values) + 1, values.dtype)
-    values.cumsum(out=running[1:])
-    return running.take(stops) - running.take(starts)
+    """`values[a:b].sum()` for each start a and stop b."""
+    running = np.zeros(len(values) + 1, np.int64)
+    np.cumsum(values, dtype=np.int64, out=running[1:])
+    return running[stops] - running[starts]
 
 
-def _changes(a: Array) -> Array:
-    """Where each run of equal values starts."""
-    return np.concatenate([np.ones_like(a[:1], bool), a[1:] != a[:-1]])
+def _is_new(values: Array) -> Array:
+    """Where a stretch of equal values starts: [7, 7, 9] gives [True, False, True]."""
+    is_new = np.ones(len(values), bool)
+    is_new[1:] = values[1:] != values[:-1]
+    return is_new
 
 
-def _run_ends(*arrays: Array) -> Array:
-    """For each place, the next one at which any of the arrays changes."""
-    ends = np.flatnonzero(np.append(functools.reduce(np.logical_or, map(_changes, arrays)), True))
-    return ends[1:].repeat(np.diff(ends))
+def _ends(is_new: Array) -> Array:
+    """Where each place's stretch ends: [True, False, True] gives [2, 2, 3]."""
+    bounds = np.append(np.flatnonzero(is_new), len(is_new))
+    return bounds[1:].repeat(np.diff(bounds))
 
 
-def _spans(starts: Array, sizes: Array) -> Array:
-    """The ranges of those starts and sizes, joined."""
-    return (starts - sizes.cumsum() + sizes).repeat(sizes) + np.arange(sizes.sum())
+def _first_maxima(values: Array, group: Array) -> Array:
+    """The place of the first largest value in each stretch of `group`."""
+    starts = np.flatnonzero(_is_new(group))
+    sizes = np.diff(starts, append=len(values))
+    largest = np.maximum.reduceat(values, starts)
+    places = np.flatnonzero(values == largest.repeat(sizes))
+    return places[places.searchsorted(starts)]
 
 
-def _chunks(nodes: Array, sizes: Array, rows: int) -> Iterator[Array]:
-    """The nodes in groups of about that many rows; a larger node goes alone."""
-    starts = np.flatnonzero(_changes((sizes.cumsum() - sizes) // rows) | (sizes > rows))
-    return (nodes[a:b] for a, b in itertools.pairwise([*starts, len(nodes)]))
+def _starts(sizes: Array) -> Array:
+    """Where stretches of these sizes start: [3, 4, 2] gives [0, 3, 7]."""
+    return sizes.cumsum(dtype=np.int64) - sizes
+
+
+def _ranges(starts: Array, sizes: Array) -> Array:
+    """Ranges joined end to end: starts [10, 20] and sizes [2, 3] give [10, 11, 20, 21, 22]."""
+    shift = (starts - _starts(sizes)).repeat(sizes)
+    return shift + np.arange(len(shift))
+
+
+def _pieces(nodes: Array, sizes: Array, rows: int) -> Iterator[Array]:
+    """The nodes in groups of about that many rows. A larger node goes alone."""
+    opens_a_piece = _is_new(_starts(sizes) // rows) | (sizes > rows)
+    bounds = [*np.flatnonzero(opens_a_piece), len(nodes)]
+    return (nodes[a:b] for a, b in itertools.pairwise(bounds))
+
+
+def _cells(table: Array, rows: Array, columns: Array) -> Array:
+    """`table[rows, columns]`, in half the time."""
+    return table.take(rows.astype(np.int64, copy=False) * table.shape[1] + columns)

@@ -1,14 +1,12 @@
 """The papers as tests: their worked examples, and each method beside a version in plain loops."""
 
 import itertools
-from collections import Counter
 
 import numpy as np
 import pytest
 from helpers import LEARNERS, Centroid, commonest, dataset, slow_neighbors
 from numpy.testing import assert_allclose, assert_array_equal
 
-import baselines
 import seem
 from baselines import BR, CP, ECC, ESC, GMML, PAIR, STACK, VOTE, Majority
 from kram import KRAM
@@ -28,9 +26,14 @@ def test_example_1():
 
 def test_example_2():
     X, Y = dataset()
-    algorithm = seem.Algorithm1(X, Y, lambda X, ys: seem.train(None, X, ys), 10, [(0, 1), (2, 3)])
+    algorithm = seem.Algorithm1(X, Y, each_with(Centroid), 10, [(0, 1), (2, 3)])
     Z = next(algorithm.Z(X[:1], [np.array([[0, 2, 0]])], [np.array([[0.8, 0.9, 0.6]])]))
     assert Z.tolist() == [[+0.8, -0.8, -0.8, -0.9, -0.9, +0.9, +0.6, -0.6, -0.6]]
+
+
+def each_with(learner):
+    """The paper's L."""
+    return lambda X, targets: [learner().fit(X, y) for y in targets]
 
 
 def test_phi_numbers_only_observed_combinations_without_overflow():
@@ -116,6 +119,39 @@ def test_seems_probabilities_are_those_of_its_second_level():
         assert_allclose(P, g.predict_proba(Z))
 
 
+def test_a_variant_replaces_one_step():
+    class Scaled(seem.Algorithm1):
+        def __init__(self, *arguments, factor):
+            self.factor = factor
+            super().__init__(*arguments)
+
+        def delta(self, y_hat_j, K_j):
+            return self.factor * super().delta(y_hat_j, K_j)
+
+    class Mine(SEEM):
+        def algorithm(self, *arguments):
+            return Scaled(*arguments, factor=3)
+
+    X, Y = dataset()
+    assert_allclose(Mine().fit(X, Y).trace(X).Z[0], 3 * SEEM().fit(X, Y).trace(X).Z[0])
+
+
+def test_eta_and_the_second_level_learn_from_training_y_hat():
+    class Oracle(seem.Algorithm1):
+        def training_y_hat(self, X, Y):
+            return [np.tile(y[:, None], 3) for y in Y.T]
+
+        def train_g(self, Z_j, y_j):
+            assert_array_equal(Z_j, np.tile(2 * np.eye(y_j.max() + 1)[y_j] - 1, 3))
+            return super().train_g(Z_j, y_j)
+
+    class Mine(SEEM):
+        algorithm = Oracle
+
+    X, Y = dataset()
+    assert (np.array(Mine().fit(X, Y).trace(X).eta) == 1).all()
+
+
 def test_one_dimension_is_plain_multi_class():
     X, Y = dataset()
     plain = LogisticRegression().fit(X, Y[:, 0]).predict(X)
@@ -162,9 +198,28 @@ def test_br_cp_pair_and_majority():
     assert_array_equal(
         CP(Centroid()).fit(X, Y).predict(X) @ digits, Centroid().fit(X, Y @ digits).predict(X)
     )
-    twins = np.column_stack([Y[:, 0], Y[:, 2], Y[:, 1], 3 - Y[:, 2], Y[:, 0]])
-    assert sorted(map(sorted, PAIR().fit(X, twins)._groups)) == [[0, 4], [1, 3], [2]]
     assert Majority().fit(X[:3], [[1, 5], [2, 5], [2, 6]]).predict(X[:1]).tolist() == [[2, 5]]
+
+
+@pytest.mark.parametrize("learner", [CART, seem.LinearSVM])
+def test_pair_is_cp_on_each_of_the_most_dependent_pairs(learner):
+    rng = np.random.default_rng(0)
+    X = rng.random((120, 3))
+    Y = rng.integers(4, size=(120, 3))[:, [0, 1, 2, 1, 0]]
+    Y = np.where(rng.random(Y.shape) < 0.4, rng.integers(4, size=Y.shape), Y)
+    predicted = PAIR(learner()).fit(X, Y).predict(X)
+    for group in ([0, 4], [1, 3], [2]):
+        assert_array_equal(predicted[:, group], CP(learner()).fit(X, Y[:, group]).predict(X))
+
+
+@pytest.mark.parametrize("method", [STACK, VOTE])
+def test_the_ablations_need_no_neighbours_but_can_trace_them(method):
+    X, Y = dataset(40)
+    few = method(k=10).fit(X[:8], Y[:8])
+    assert_array_equal(few.predict(X), method(k=1).fit(X[:8], Y[:8]).predict(X))
+    trace = method(k=3).fit(X[:30], Y[:30]).trace(X[30:])
+    assert_array_equal(trace.neighbors, slow_neighbors(X[:30], 3, X[30:]))
+    assert (np.array(trace.eta) == 1).all()
 
 
 def chains_of(model, X, Y):
@@ -212,32 +267,51 @@ def test_esc_tests_errors_on_unseen_rows_and_chains_one_hot_predictions():
     assert_array_equal(second[:, 5:], np.eye(3)[h.predict(first)])
 
 
-def test_esc_dependence_test():
-    wrong = np.random.default_rng(0).random((60, 3)) < [0.3, 0.5, 0]
-    a, b = wrong[:, :2].mean(axis=0)
-    expected = 60 * np.array([(1 - a) * (1 - b), a * (1 - b) + b * (1 - a), a * b])
-    chi2 = ((np.bincount(wrong.sum(axis=1)) - expected) ** 2 / expected).sum()
-    assert_allclose(baselines._error_dependence(wrong)[0], [0, chi2 - 4.605, -4.605])
+def groups_of_esc(wrong):
+    """ESC's groups, as sets of dimensions, if BR errs where `wrong` says, each row in turn."""
+    m, q = wrong.shape
+    X = np.arange(m)[:, None]
+    Y = np.random.default_rng(0).integers(2, size=(m, q))
+    links, unseen = [], []
+
+    class Erring:
+        def fit(self, X, y):
+            rows = X[:, 0].astype(int)
+            self.dimensions = [
+                j for j in range(q) if len({*zip(y, Y[rows, j], strict=True)}) == len({*y})
+            ]
+            links.append(self.dimensions)
+
+        def predict(self, X):
+            rows = X[:, 0].astype(int)
+            unseen.append(rows)
+            return (Y ^ wrong)[rows, self.dimensions[0]]
+
+    ESC(Erring(), members=1).fit(X, Y)
+    return sorted(links[q:]), wrong[unseen[0]]  # the first q classifiers are BR's
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_esc_annealing_finds_the_best_partition(seed):
+@pytest.mark.parametrize("seed", range(8))
+def test_esc_takes_the_partition_with_most_dependence_within_groups(seed):
     rng = np.random.default_rng(seed)
-    dependence = np.triu(rng.normal(size=(5, 5)) * 10, 1)
+    causes = rng.random((400, 4)) < 0.2
+    wrong = (causes @ (rng.random((4, 5)) < 0.35)) ^ (rng.random((400, 5)) < 0.1)
+    groups, seen = groups_of_esc(wrong)
+
+    def dependence(r, s):
+        a, b = seen[:, [r, s]].mean(axis=0)
+        expected = len(seen) * np.array([(1 - a) * (1 - b), a * (1 - b) + b * (1 - a), a * b])
+        counts = np.bincount(seen[:, [r, s]].sum(axis=1), minlength=3)
+        return ((counts - expected) ** 2 / expected).sum() - 4.605
+
+    pairs = {pair: dependence(*pair) for pair in itertools.combinations(range(5), 2)}
 
     def score(group):
-        return (np.where(np.equal.outer(group, group), 1, -1) * dependence).sum()
+        return sum(d if group[r] == group[s] else -d for (r, s), d in pairs.items())
 
+    found = {j: g for g, group in enumerate(groups) for j in group}
     best = max(map(score, itertools.product(range(5), repeat=5)))
-    assert score(baselines._anneal(dependence + dependence.T, rng)) == pytest.approx(best)
-
-
-@pytest.mark.parametrize("learner", [None, CART(2)])  # this tree makes no error on its own rows
-def test_esc_groups_the_dimensions_that_err_together(learner):
-    X, Y = dataset(600, K=(2, 2), noise=2)
-    chains = ESC(learner).fit(X, Y[:, [0, 1, 0, 1]])._chains
-    found = Counter(str(sorted(group for group, _, _ in chain.links)) for chain in chains)
-    assert found.most_common(1)[0][0] == "[[0, 2], [1, 3]]"
+    assert score(found) == pytest.approx(best)
 
 
 @pytest.mark.parametrize(
@@ -259,8 +333,9 @@ def test_gmml_in_plain_loops(model, settings):
                 D += np.outer(p - v, p - v)
         M = np.linalg.inv(S) @ linalg.fractional_matrix_power(S @ D, t).real
         W = linalg.solve_sylvester(A.T @ A, ridge * np.linalg.inv(M), A.T @ Z)
-    assert_allclose(model.fit(X, Y)._W, W, atol=1e-8)
-    assert_array_equal(model.predict(X).T, [P.argmax(axis=1) for P in np.hsplit(A @ W, [3, 6])])
+    T = dataset(5000, seed=1)[0]  # so many that a small change in W changes some answer
+    scores = np.hsplit(T @ W[:-1] + W[-1], [3, 6])
+    assert_array_equal(model.fit(X, Y).predict(T).T, [P.argmax(axis=1) for P in scores])
 
 
 # ---------------------------------------------------------------------------- Beyond the papers

@@ -2,6 +2,7 @@
 
 import copy
 import inspect
+import itertools
 import pickle
 
 import numpy as np
@@ -274,5 +275,44 @@ def test_frames_and_sparse_matrices():
     with pytest.raises(ValueError, match="missing"):
         model.fit(frame, labels[["i"]].astype("Int64").mask(labels[["i"]] == 0))
     for tables in [(sparse.csr_matrix(X), Y), (X, sparse.csr_matrix(Y))]:
-        with pytest.raises(ValueError, match="toarray"):
+        with pytest.raises(ValueError, match="toarray.*sparse_output=False"):
             model.fit(*tables)
+
+
+def test_refusals_name_a_frames_column():
+    pd = pytest.importorskip("pandas")
+    X, Y = dataset(20, 2, K=(2, 2))
+    X, Y = pd.DataFrame(X, columns=["age", "pay"]), pd.DataFrame(Y, columns=["u", "v"])
+    row_5 = X.index == 5
+    for bad_X, bad_Y, message in [
+        (X.assign(pay=X.pay.mask(row_5)), Y, r"X\[5, 'pay'\] is missing"),
+        (X.assign(pay=X.pay.astype("Float64").mask(row_5)), Y, r"X\[5, 'pay'\] is missing"),
+        (X.assign(pay=X.pay.mask(row_5, np.inf)), Y, r"X\[5, 'pay'\] is inf"),
+        (X.assign(pay="low"), Y, r"X\[0, 'pay'\] is 'low'; encode"),
+        (X.assign(pay=pd.Timestamp(0)), Y, r"X\[0, 'pay'\] is Timestamp"),
+        (X, Y.assign(v=Y.v.astype("Int64").mask(row_5)), r"Y\[5, 'v'\] is missing"),
+        (X, Y.assign(v=0.5), r"Y\[:, 'v'\] is continuous"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            BR().fit(bad_X, bad_Y)
+    assert BR().fit(X, Y).feature_names_in_.tolist() == ["age", "pay"]
+    assert not hasattr(BR().fit(X, Y).fit(X.to_numpy(), Y), "feature_names_in_")
+
+
+def test_score_and_hamming_score_accept_the_same_labels():
+    def outcome(job):
+        try:
+            return round(job(), 9)
+        except ValueError:
+            return "refused"
+
+    X, outcomes = np.eye(4), []
+    values = [1, 1.0, 0.5, np.inf, True, "1", b"1", None, np.nan, np.datetime64("2020"), 1j]
+    for fitted in ([1] * 4, ["1"] * 4, [b"1"] * 4):
+        model = Majority().fit(X, fitted)
+        for a, b in itertools.product(values, repeat=2):
+            Y = [a, b, a, a]
+            outcomes.append(outcome(lambda Y=Y, model=model: model.score(X, Y)))
+            predicted = model.predict(X)
+            assert outcomes[-1] == outcome(lambda Y=Y, P=predicted: metrics.hamming_score(Y, P)), Y
+    assert 0 < outcomes.count("refused") < len(outcomes)

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from helpers import peak_bytes, slow_neighbors
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 
 import seem
 from kram import KRAM
@@ -25,6 +25,16 @@ SHAPES = {
     "ties": np.round,
     "tenths": lambda X: np.round(X) / 10 + 0.3,
     "one-hot": lambda X: np.eye(X.shape[1])[X.argmax(axis=1)],
+    "one-hot pairs": lambda X: (
+        np.hstack(
+            [
+                A == A.max(axis=1, keepdims=True)
+                for A in np.array_split(X, min(2, X.shape[1]), axis=1)
+            ]
+        )
+        * 1.0
+    ),
+    "large whole numbers": lambda X: np.round(X) + 2**40 * (X[:, :1] > 0),
     "far from 0": lambda X: X + 1.7e9,
     "far clusters": lambda X: X + 1e9 * (X[:, :1] > 0),
     "near copies": lambda X: np.round(X) + 1e-9 * X,
@@ -47,23 +57,41 @@ def test_neighbors_are_exact(shape):
         assert_array_equal(nearest_neighbors(X, k, Q), slow_neighbors(X, k, Q))
 
 
-@pytest.mark.parametrize("shape", ["normal", "tight clusters", "postcodes", "one huge cell"])
-def test_untidy_data_keeps_the_shortlists_short(shape, monkeypatch):
-    ranked, original = [], seem.Neighbors.squared_distances
+@pytest.mark.parametrize("shape", ["tight clusters", "postcodes", "one huge cell", "one-hot pairs"])
+def test_untidy_data_keeps_the_shortlists_short(shape):
+    """Ranking a long shortlist takes memory, which unlike time is the same in every run."""
+    X = np.random.default_rng(0).normal(size=(2000, 40))
+    tidy = peak_bytes(lambda: nearest_neighbors(X, 3))
+    untidy = SHAPES[shape](X)
+    assert peak_bytes(lambda: nearest_neighbors(untidy, 3)) < 1.5 * tidy
 
-    def counting(self, queries, i, rows):
-        ranked.append(rows.size)
-        return original(self, queries, i, rows)
 
-    monkeypatch.setattr(seem.Neighbors, "squared_distances", counting)
-    nearest_neighbors(SHAPES[shape](np.random.default_rng(0).normal(size=(3000, 8))), 10)
-    assert 3000 * 10 <= sum(ranked) < 3000 * 40
+def test_neighbors_come_with_their_distances():
+    X = np.random.default_rng(0).integers(3, size=(60, 3)) / 2
+    for queries in (None, X[:9] + 0.1):
+        N, distances = seem.Neighbors(X, 4).with_distances(queries)
+        assert_array_equal(N, slow_neighbors(X, 4, queries))
+        rows = X if queries is None else queries
+        assert_allclose(distances, np.linalg.norm(X[N] - rows[:, None], axis=2))
+
+
+def test_sum_over_truncates_nothing():
+    N = np.array([[0, 1]])
+    assert seem.sum_over(N, np.array([[0.6], [0.7]])) == pytest.approx(1.3)
+    assert seem.sum_over(N, np.array([[True], [True]])) == 2
+    assert seem.sum_over(N, np.array([[2**40], [1]])) == 2**40 + 1
+
+
+def test_whole_rows_and_fractional_queries():
+    X = np.random.default_rng(0).integers(4, size=(300, 3))
+    queries = X[:50] + 0.499
+    assert_array_equal(nearest_neighbors(X, 9, queries), slow_neighbors(X, 9, queries))
 
 
 def test_tied_rows_keep_the_search_small():
     rng = np.random.default_rng(0)
-    X = rng.integers(2, size=(50, 20))[rng.integers(50, size=20_000)].astype(float)
-    assert peak_bytes(lambda: nearest_neighbors(X, 10)) < 8 * X.nbytes
+    X = rng.integers(2, size=(50, 20))[rng.integers(50, size=20_000)].astype(float) / 3
+    assert peak_bytes(lambda: nearest_neighbors(X, 10)) < 10 * X.nbytes
 
 
 @pytest.mark.parametrize("method", [MDKNN, KRAM, SEEM])

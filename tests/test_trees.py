@@ -1,13 +1,13 @@
 """The CART learner and the stacked forest."""
 
 import itertools
+import os
 
 import numpy as np
 import pytest
 from helpers import commonest, dataset
 from numpy.testing import assert_allclose, assert_array_equal
 
-import seem_cart
 import seem_forest
 from baselines import BR
 from seem_cart import CART
@@ -57,12 +57,17 @@ def test_cart_has_no_limit_on_depth_or_classes():
     assert CART(2).fit(close, [0, 1]).predict(close).tolist() == [0, 1]
 
 
-def test_trees_do_not_depend_on_how_the_work_is_divided(monkeypatch):
-    X, Y = dataset(300, 20)
-    whole = BR(CART()).fit(X[:200], Y[:200]).predict(X)
-    monkeypatch.setattr(seem_cart, "CACHE", 100)
-    monkeypatch.setattr(seem_cart, "BATCH", 500)
-    assert_array_equal(BR(CART()).fit(X[:200], Y[:200]).predict(X), whole)
+def test_a_tree_does_not_depend_on_those_that_grow_with_it():
+    X, Y = dataset(3000, 30)  # together, they are searched in several pieces
+    alone = [CART().fit(X[:2500], y[:2500]).predict(X) for y in Y.T]
+    assert_array_equal(BR(CART()).fit(X[:2500], Y[:2500]).predict(X).T, alone)
+
+
+def test_a_large_node_is_searched_in_all_its_features():
+    X = np.random.default_rng(0).random((20_000, 40))
+    for feature in (0, 20, 39):
+        y = X[:, feature] > 0.5
+        assert CART(len(X)).fit(X, y).score(X, y) == 1
 
 
 def checkerboard(m):
@@ -89,8 +94,16 @@ def test_the_forest_learns_nothing_from_shuffled_labels():
     assert max(P[:, 1].std() for P in model.predict_proba(X[800:])) < 0.09
 
 
-def test_the_forest_in_plain_loops(monkeypatch):
-    monkeypatch.setattr(seem_forest, "BATCH", 200)  # three trees at a time
+def test_the_forest_does_not_depend_on_the_cores(monkeypatch):
+    X, Y = dataset(300)
+    answers = []
+    for cores in (1, 2, 64, None):
+        monkeypatch.setattr(os, "cpu_count", lambda cores=cores: cores)
+        answers.append(np.hstack(StackedForest(9).fit(X, Y).predict_proba(X)).tolist())
+    assert answers[1:] == answers[:-1]
+
+
+def test_the_forest_in_plain_loops():
     X, Y = dataset(80, K=(2, 3))
     X, T, Y = X[:60], X[60:], Y[:60]
     model = StackedForest(7).fit(X, Y)
@@ -134,6 +147,13 @@ def test_joint_answers_are_the_likeliest_vectors_seen():
     assert (
         StackedForest(10).fit(X[:200], Y[:200]).predict(X[200:]) != model.predict(X[200:])
     ).any()
+
+
+def test_joint_answers_among_thousands_of_vectors():
+    X, Y = dataset(2500, K=(4,) * 8, noise=3)
+    model, seen = StackedForest(2, joint=True).fit(X, Y), np.unique(Y, axis=0)
+    log_p = [np.log(P)[:, y] for P, y in zip(model.predict_proba(-X), seen.T, strict=True)]
+    assert_array_equal(model.predict(-X), seen[sum(log_p).argmax(axis=1)])
 
 
 @pytest.mark.parametrize("trees", [1, 5])
