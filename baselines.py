@@ -19,6 +19,7 @@ from seem import (
     SEEM,
     Algorithm1,
     Classifier,
+    Majority,
     Method,
     Phi,
     Trainable,
@@ -34,16 +35,6 @@ from seem import (
 __all__ = ["BR", "CP", "ECC", "ESC", "GMML", "PAIR", "STACK", "VOTE", "Majority"]
 
 _Groups = list[list[int]]  # a partition of the dimensions
-
-
-class Majority(Method):
-    """Each dimension's most frequent class, whatever the features: the score to beat."""
-
-    def _fit(self, X: Array, Y: Array) -> None:
-        self._mode = [precedence(y).argmax() for y in Y.T]
-
-    def _predict(self, X: Array) -> Array:
-        return np.tile(self._mode, (len(X), 1))
 
 
 # ------------------------------------------------------- One classifier per group of dimensions
@@ -137,6 +128,7 @@ class STACK(SEEM):
     """SEEM without the neighbours: eta is 1 in Eq. (5). Only `trace` uses k."""
 
     algorithm: Callable[..., Algorithm1] = _Stack
+    uses_k = False  # so a report does not credit it with one
 
 
 class VOTE(STACK):

@@ -6,7 +6,7 @@ import copy
 import math
 import numbers
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -23,7 +23,8 @@ __all__ = [
 
 Fold = tuple[np.ndarray, np.ndarray]  # the training rows and the test rows
 _ROUNDING = 1e-12  # scores that differ by less than this share are equal but for rounding
-_EXACT, _EXACT_WITH_TIES = 50, 13  # the most pairs for which Wilcoxon's test is exact, as in SciPy
+_EXACT = 50  # the most pairs for which Wilcoxon's test is exact, as in SciPy
+_EXACT_WITH_TIES = 13  # and the most if some are tied
 
 
 def hamming_score(Y_true: ArrayLike, Y_pred: ArrayLike) -> float:
@@ -46,35 +47,47 @@ METRICS = {metric.__name__: metric for metric in (hamming_score, exact_match, su
 
 def target_scores(Y_true: ArrayLike, Y_pred: ArrayLike) -> dict[str, list[float]]:
     """Each target's accuracy, and its balanced accuracy: the mean over its true classes."""
-    right, balanced = ~_wrong(Y_true, Y_pred).T, []
-    for y, hit in zip(_labels("Y_true", Y_true).reshape(len(right.T), -1).T, right, strict=True):
+    right = ~_wrong(Y_true, Y_pred)
+    true = _labels("Y_true", Y_true).reshape(right.shape)
+    balanced = []
+    for y, is_right in zip(true.T, right.T, strict=True):
         code = {label: c for c, label in enumerate(dict.fromkeys(y))}
-        codes = np.fromiter(map(code.get, y), int, len(y))
-        balanced.append(float(np.mean(np.bincount(codes, hit) / np.bincount(codes))))
-    return {"accuracy": right.mean(axis=1).tolist(), "balanced_accuracy": balanced}
+        codes = np.fromiter(map(code.get, y), np.int64, len(y))
+        recalls = np.bincount(codes, weights=is_right) / np.bincount(codes)
+        balanced.append(float(recalls.mean()))
+    return {"accuracy": right.mean(axis=0).tolist(), "balanced_accuracy": balanced}
 
 
 def _wrong(Y_true: Any, Y_pred: Any) -> np.ndarray:
     """(n, q): where the labels differ, once it is sure that they can be compared."""
-    true, predicted = _labels("Y_true", Y_true), _labels("Y_pred", Y_pred)
+    true = _labels("Y_true", Y_true)
+    predicted = _labels("Y_pred", Y_pred)
     if true.shape != predicted.shape:
         raise ValueError(f"Y_true has shape {true.shape}, but Y_pred has shape {predicted.shape}")
     a, b = (list(getattr(Y, "columns", [])) for Y in (Y_true, Y_pred))
     if any(name in b and name != other for name, other in zip(a, b, strict=False)):
         raise ValueError(f"Y_true has the columns {a}, but Y_pred has {b}; put them in one order")
-    true, predicted = true.reshape(len(true), -1), predicted.reshape(len(true), -1)
+    true = true.reshape(len(true), -1)
+    predicted = predicted.reshape(true.shape)
     for j in range(true.shape[1]):
-        if not _kinds("Y_true", true, j) & _kinds("Y_pred", predicted, j):
+        column = repr((a or b)[j]) if a or b else str(j)
+        if not _kinds("Y_true", true[:, j], column) & _kinds("Y_pred", predicted[:, j], column):
             raise ValueError(
-                f"column {j} would compare text with numbers, such as {true[0, j]!r} with "
+                f"column {column} would compare text with numbers, such as {true[0, j]!r} with "
                 f"{predicted[0, j]!r}; convert one side"
             )
     return true != predicted
 
 
+def _check_dense(name: str, table: Any) -> None:
+    if hasattr(table, "toarray"):
+        raise ValueError(
+            f"{name} is sparse; pass {name}.toarray(), or give its encoder sparse_output=False"
+        )
+
+
 def _labels(name: str, Y: Any) -> np.ndarray:
-    if hasattr(Y, "toarray"):
-        raise ValueError(f"{name} is sparse; pass {name}.toarray()")
+    _check_dense(name, Y)
     labels = np.array(Y.astype(object) if hasattr(Y, "astype") else Y, object)
     if labels.ndim not in (1, 2) or not labels.size or np.ndim(labels.flat[0]):
         raise ValueError(f"a score needs a table of labels, but {name} has shape {labels.shape}")
@@ -83,46 +96,64 @@ def _labels(name: str, Y: Any) -> np.ndarray:
     return labels
 
 
-def _kinds(name: str, Y: np.ndarray, j: int) -> set[tuple[bool, bool]]:
+def _kinds(name: str, y: np.ndarray, column: str) -> set[tuple[bool, bool]]:
     """Which of text, bytes and other values a column holds. None of them may be missing."""
-    distinct = set(Y[:, j])
+    distinct = set(y)
     for label in distinct:
         if label is None or str(label == label) != "True":  # NaN, and pandas' NA and NaT
-            i = [other is label for other in Y[:, j]].index(True)
-            raise ValueError(f"{name}[{i}, {j}] is missing ({label}); leave that row out")
+            i = [other is label for other in y].index(True)
+            raise ValueError(f"{name}[{i}, {column}] is missing ({label}); leave that row out")
     return {(isinstance(label, str), isinstance(label, bytes)) for label in distinct}
 
 
+class _Splitter(Protocol):
+    def split(self, X: Any, Y: Any, /) -> Iterable[Any]: ...
+
+
 def cross_validate(
-    model: Any, X: Any, Y: Any, folds: int | Iterable[Fold] = 10, seed: int = 0
+    model: Any, X: Any, Y: Any, folds: int | Iterable[Fold] | _Splitter = 10, seed: int = 0
 ) -> dict[str, list[float]]:
     """Each metric's value on each fold, from a fresh copy of the model.
 
-    `folds` is a count, for rows shuffled with `seed`, or (train, test) pairs of indices or masks.
+    `folds` is a count, for rows shuffled with `seed`; or a scikit-learn splitter; or (train, test)
+    pairs of indices or masks.
     """
-    if hasattr(X, "toarray"):
-        raise ValueError("X is sparse; pass X.toarray()")
+    _check_dense("X", X)
     if len(X) != len(_labels("Y", Y)):
         raise ValueError(f"X has {len(X)} rows, but Y has {len(Y)}")
     scores: dict[str, list[float]] = {name: [] for name in METRICS}
-    for fold in folds if isinstance(folds, Iterable) else k_fold(len(X), folds, seed):
+    for fold in _folds(folds, X, Y, seed):
         if not hasattr(fold, "__len__") or len(fold) != 2:
             raise ValueError("each fold must be a pair: its training rows, and its test rows")
         train, test = (_indices(rows, len(X)) for rows in fold)
-        # scikit-learn's own copy forgets what the model had learnt.
-        fitted = getattr(model, "__sklearn_clone__", lambda: copy.deepcopy(model))()
-        fitted.fit(_rows(X, train), _rows(Y, train))
-        predicted = fitted.predict(_rows(X, test))
+        if hasattr(model, "__sklearn_clone__"):  # this copy forgets what the model had learnt
+            fitted = model.__sklearn_clone__()
+        else:
+            fitted = copy.deepcopy(model)
+        fitted.fit(rows_of(X, train), rows_of(Y, train))
+        predicted = fitted.predict(rows_of(X, test))
         for name, metric in METRICS.items():
-            scores[name].append(metric(_rows(Y, test), predicted))
+            scores[name].append(metric(rows_of(Y, test), predicted))
     return scores
+
+
+def _folds(folds: Any, X: Any, Y: Any, seed: int) -> Iterable[Any]:
+    if isinstance(folds, Iterable):
+        return folds
+    if hasattr(folds, "split"):
+        return folds.split(X, Y)
+    m = len(X)
+    if not (isinstance(folds, numbers.Integral) and 2 <= int(folds) <= m):
+        raise ValueError(f"cannot split {m} rows into {folds} folds; use from 2 to one per row")
+    fold_of = np.random.default_rng(seed).permutation(m) % int(folds)
+    return ((fold_of != number, fold_of == number) for number in range(folds))
 
 
 def _indices(rows: Any, m: int) -> np.ndarray:
     """Row numbers from row numbers, a slice or a mask."""
     if not isinstance(rows, slice):
         rows = np.asarray(rows)
-        if m > 2 and rows.shape == (m,) and np.isin(rows, (0, 1)).all():
+        if m > 2 and rows.shape == (m,) and set(rows.tolist()) <= {0, 1}:
             rows = rows.astype(bool)
     try:
         return np.arange(m)[rows]
@@ -130,18 +161,11 @@ def _indices(rows: Any, m: int) -> np.ndarray:
         raise ValueError(f"a fold must be indices or a mask of the {m} rows ({error})") from None
 
 
-def _rows(table: Any, rows: np.ndarray) -> Any:
+def rows_of(table: Any, rows: np.ndarray) -> Any:
     """Some rows of a frame, an array or a list, with no label changed in type."""
     if hasattr(table, "iloc"):
         return table.iloc[rows]
     return table[rows] if isinstance(table, np.ndarray) else [table[i] for i in rows]
-
-
-def k_fold(m: int, folds: int, seed: int) -> list[Fold]:
-    if not (isinstance(folds, numbers.Integral) and 2 <= folds <= m):
-        raise ValueError(f"cannot split {m} rows into {folds} folds; use from 2 to one per row")
-    fold = np.random.default_rng(seed).permutation(m) % folds
-    return [(np.flatnonzero(fold != f), np.flatnonzero(fold == f)) for f in range(folds)]
 
 
 def paired_t_test(a: ArrayLike, b: ArrayLike) -> float:

@@ -48,7 +48,7 @@ from numpy.typing import ArrayLike
 if TYPE_CHECKING:
     from typing_extensions import Self  # pyright: ignore[reportMissingModuleSource]
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "SEEM",
     "Algorithm1",
@@ -168,7 +168,7 @@ def choose_pairs(Y: Array, partners: int | None) -> list[tuple[int, int]]:
 
 def cramers_v(Y: ArrayLike) -> Array:
     """The (q, q) dependence between the columns of a table of labels: 0 is none, 1 is complete."""
-    classes, codes = _encode(_as_labels(Y), _column_names(Y))
+    classes, codes = _encode(as_labels(Y), column_names(Y))
     m, q = codes.shape
     K = [len(labels) for labels in classes]
     V = np.eye(q)
@@ -464,8 +464,9 @@ def _newton(A: Array, T: Array, C: float) -> tuple[Array, bool]:
         if solved.all():
             return solution, True
         if solved.any():
-            state = unsolved, W, T, objective, wrong, gradient
-            unsolved, W, T, objective, wrong, gradient = (array[~solved] for array in state)
+            unsolved = unsolved[~solved]
+            state = W, T, objective, wrong, gradient
+            W, T, objective, wrong, gradient = (array[~solved] for array in state)
 
         curvature = wrong * (1 - wrong)
         step = _conjugate_gradients(A, A2, curvature, C, -gradient)
@@ -842,13 +843,13 @@ class _Estimator:
     def _take_in(self, X: Any, Y: Any) -> tuple[Array, Array]:
         """X and Y as floats and codes. It keeps what is needed to check queries and to answer."""
         features = _check_features(X)
-        labels = _as_labels(Y)
+        labels = as_labels(Y)
         if len(features) != len(labels):
             raise ValueError(f"X has {len(features)} rows, but Y has {len(labels)}")
         self._fitted = False
         self.n_features_in_ = features.shape[1]
-        self._feature_names = _column_names(X)
-        self._label_names = _column_names(Y)
+        self._feature_names = column_names(X)
+        self._label_names = column_names(Y)
         self._label_type = labels.dtype
         self._label_shape = labels.shape[1:]  # of one row: () if Y is flat
         self._classes, codes = _encode(labels, self._label_names)
@@ -866,10 +867,10 @@ class _Estimator:
     def score(self, X: ArrayLike, Y: ArrayLike) -> float:
         """The Hamming score: the share of all labels that are predicted correctly."""
         Y_hat = self.predict(X).astype(object)
-        labels = _as_labels(Y).astype(object)
+        labels = as_labels(Y).astype(object)
         if labels.shape != Y_hat.shape:
             raise ValueError(f"cannot score labels of shape {labels.shape} against {Y_hat.shape}")
-        names = _column_names(Y)
+        names = column_names(Y)
         for name, fitted_name in zip(names, self._label_names, strict=False):
             if name != fitted_name and name in self._label_names:
                 raise ValueError(
@@ -914,7 +915,7 @@ class _Estimator:
     def _check_query(self, X: Any) -> Array:
         if not self._fitted:
             raise ValueError(f"this {type(self).__name__} is not fitted; call fit before predict")
-        names = _column_names(X)
+        names = column_names(X)
         if names and self._feature_names and names != self._feature_names:
             raise ValueError(
                 f"X has the columns {names}, but fit had {self._feature_names}, in that order"
@@ -1057,6 +1058,16 @@ class BR(Method):
 
     def _proba(self, X: Array) -> list[Array]:
         return [h.predict_proba(X) for h in self._h]
+
+
+class Majority(Method):
+    """Each dimension's most frequent class, whatever the features: the score to beat."""
+
+    def _fit(self, X: Array, Y: Array) -> None:
+        self._mode = [precedence(y).argmax() for y in Y.T]
+
+    def _predict(self, X: Array) -> Array:
+        return np.tile(self._mode, (len(X), 1))
 
 
 class Learner(_Estimator):
@@ -1287,7 +1298,7 @@ def check_trainable(name: str, model: Any) -> None:
         raise ValueError(f"{name} must be an object with fit and predict, not {model!r}")
 
 
-def _column_names(table: Any) -> list[Any]:
+def column_names(table: Any) -> list[Any]:
     """Those of a frame; none for an array or a list."""
     return list(getattr(table, "columns", []))
 
@@ -1315,7 +1326,7 @@ def _check_dense(name: str, table: Any) -> None:
 def _check_features(table: Any, d: int | None = None) -> Array:
     """The table as a float64 matrix, with d columns if d is given."""
     _check_dense("X", table)
-    names = _column_names(table)
+    names = column_names(table)
     try:
         cells = np.asarray(table)
     except ValueError:
@@ -1354,7 +1365,7 @@ def _as_floats(cells: Array, names: list[Any]) -> Array:
     return X
 
 
-def _as_labels(Y: Any) -> Array:
+def as_labels(Y: Any) -> Array:
     """Y as an array that changes no label: one of objects if the labels differ in type."""
     _check_dense("Y", Y)
     if not isinstance(Y, np.ndarray):

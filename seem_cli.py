@@ -11,7 +11,8 @@ import os
 import re
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -22,8 +23,20 @@ from kram import KRAM
 from mdknn import MDKNN
 from seem import SEEM, __version__
 from seem_forest import StackedForest
-from seem_io import SCALES, Data, about, as_csv, check_output, load, load_queries, write_whole
-from seem_report import LEARNERS, PICTURES, Entry, Fitted, Report, explain, printable
+from seem_io import SCALES, Data, about, load, load_queries
+from seem_output import (
+    PICTURES,
+    TABLES,
+    Entry,
+    as_csv,
+    check_output,
+    explanation,
+    outcome_text,
+    printable,
+    show_progress,
+    write_whole,
+)
+from seem_report import LEARNERS, Fitted, Report, Source
 
 __all__ = ["main"]
 
@@ -32,7 +45,7 @@ METHODS: dict[str, Any] = {
     for method in (SEEM, MDKNN, BR, CP, ECC, ESC, GMML, PAIR, VOTE, STACK, KRAM, Majority)
 } | {"forest": StackedForest}
 _USE_K = "seem", "mdknn", "kram"
-_PREFIXES = {
+_PREFIXES = {  # each fits two options, and stands for the older
     "--j": "--json",
     "--m": "--method",
     "--pr": "--predict",
@@ -43,13 +56,10 @@ _PREFIXES = {
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command line, and return its exit status."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        with warnings.catch_warnings():
+        with _checked_output(), warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: _say(f"warning: {message}")
             _run(_arguments(sys.argv[1:] if argv is None else argv))
-        sys.stdout.flush()
     except ValueError as error:
         _say(f"error: {error}")
         return 2
@@ -66,6 +76,23 @@ def main(argv: Sequence[str] | None = None) -> int:
         _say(f"error: cannot write the results: {error.strerror}")
         return 2
     return 0
+
+
+@contextmanager
+def _checked_output() -> Iterator[None]:
+    """Standard output that takes any text, and raises an error if some of it is not written.
+
+    Unbuffered, as under `python -u`, it would drop what a full disk does not take.
+    """
+    with ExitStack() as stack:
+        if isinstance(getattr(sys.stdout, "buffer", None), io.RawIOBase):
+            buffered = open(sys.stdout.fileno(), "w", encoding=sys.stdout.encoding, closefd=False)
+            stack.enter_context(buffered)
+            stack.enter_context(redirect_stdout(buffered))
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")
+        stack.callback(sys.stdout.flush)
+        yield
 
 
 class _Parser(argparse.ArgumentParser):
@@ -99,25 +126,39 @@ def _arguments(argv: Sequence[str]) -> argparse.Namespace:
     add("--encoding", default="utf-8", help="of the text files (default: utf-8)")
     add("--json", action="store_true", help="print the report as JSON")
     add("--per-target", action="store_true", help="add each target's scores to the report")
+    add("--importance", action="store_true", help="add the columns that each target rests on")
     add("--plot", metavar="FILE", type=Path, help="also draw the report, as .png, .svg or .pdf")
     add("--predict", metavar="NEW", type=Path, help="fit the first method, and label NEW's rows")
-    add("-o", dest="output", metavar="OUT", type=Path, help="where --predict writes its CSV")
+    add(
+        "-o",
+        dest="output",
+        metavar="OUT",
+        type=Path,
+        help="the scores as .tex, .md or .csv; or the predictions",
+    )
     add("--keep", metavar="COLUMNS", help="columns of NEW to copy to the output; not features")
     add("--proba", action="store_true", help="add each class's probability to the output")
     add("--explain", metavar="ROW", type=_count, help="trace SEEM on a held-out row, or NEW's")
     add("--version", action="version", version=f"seem-mdc {__version__}")
     args = parser.parse_intermixed_args(_spelled_out(argv))
-    args.named, args.method = args.method or [], args.method or ["seem", "br", "majority"]
+    args.named = args.method or []
+    args.method = args.named or ["seem", "br", "majority"]
 
     if args.seed < 0:
         parser.error("--seed must be 0 or more")
-    if (args.output or args.keep or args.proba) and not args.predict:
-        parser.error("-o, --keep and --proba go with --predict; to save a report, use > FILE")
-    reporting = args.plot or args.json or args.per_target or args.test or len(args.k) > 1
-    if (args.predict or args.explain) and (len(args.files) > 1 or reporting):
+    if (args.keep or args.proba) and not args.predict:
+        parser.error("--keep and --proba go with --predict")
+    if args.output and not args.predict:
+        if args.explain:
+            parser.error("--explain prints its trace; to save it, use > FILE")
+        if args.output.suffix.lower() not in TABLES:
+            parser.error(f"without --predict, -o {args.output} must end in .tex, .md or .csv")
+    reporting = args.plot or args.json or args.per_target or args.importance or args.test
+    several = len(args.files) > 1 or len(args.k) > 1
+    if (args.predict or args.explain) and (several or reporting):
         parser.error(
             "--predict and --explain take one FILE, one -k, "
-            "and no --plot, --json, --per-target or --test"
+            "and no --plot, --json, --per-target, --importance or --test"
         )
     if args.test and len(args.files) > 1:
         parser.error("--test takes one FILE to train on")
@@ -166,22 +207,18 @@ def _methods(text: str) -> list[str]:
 
 
 def _say(message: str) -> None:
-    _show_progress("")
+    show_progress("")
     print(f"seem: {printable(message)}", file=sys.stderr)
-
-
-def _show_progress(message: str) -> None:
-    if sys.stderr.isatty():
-        print(f"\r{printable(message)[-79:]:79}\r", end="", file=sys.stderr, flush=True)
 
 
 def _run(args: argparse.Namespace) -> None:
     """All that can be refused is refused before any long run."""
     for output in filter(None, [args.output, args.plot]):
         check_output(output, filter(None, [*args.files, args.predict, args.test]))
-    entries = [
-        _entry(m, k, args) for m in args.method for k in args.k[: None if m in _USE_K else 1]
-    ]
+    entries = []
+    for method in args.method:
+        ks = args.k if method in _USE_K else args.k[:1]
+        entries += [_entry(method, k, args) for k in ks]
     if args.proba and not hasattr(entries[0].model, "predict_proba"):
         raise ValueError(
             f"--proba: {args.method[0]} with --learner {args.learner} has no probabilities; "
@@ -209,25 +246,28 @@ def _entry(method: str, k: int, args: argparse.Namespace) -> Entry:
         return kind(**{n: v for n, v in options.items() if n in inspect.signature(kind).parameters})
 
     learner = build(LEARNERS[args.learner], seed=args.seed)
-    model = build(
-        METHODS[method], **vars(args) | {"k": k, "learner": learner, "method": BR(learner)}
-    )
+    options = vars(args) | {"k": k, "learner": learner, "method": BR(learner)}
+    model = build(METHODS[method], **options)
     label = f"{method} k={k}" if len(args.k) > 1 and method in _USE_K else method
     return Entry(label, model, method, args.learner, k)
 
 
 def _compare(entries: list[Entry], sets: list[Data], args: argparse.Namespace) -> None:
-    report = Report(entries, sets)  # as `compare` does, but each file is shown when it is done
-    for i, data in enumerate(sets):
-        said = len(report.refused)
-        report.run(data, _show_progress)
-        _show_progress("")
-        for refusal in report.refused[said:]:
-            _say(f"{data.path}: {refusal['method']} was not run: {refusal['reason']}")
+    """As `compare` does, but each file is shown when it is done."""
+    sources = Source.of_files(sets)
+    shown = entries if args.json else entries[:1]  # the text has the first method's importances
+    report = Report(entries, sources, with_importance=shown if args.importance else [])
+    for source in sources:
+        outcome = report.run(source)
+        for run in outcome.runs:
+            if run.refusal:
+                _say(f"{source.place}: {run.entry.method} was not run: {run.refusal}")
         if not args.json:
-            print(report.table(i, args.per_target), flush=True)
+            print(outcome_text(outcome, args.per_target), flush=True)
     if not report.results:
         raise ValueError("no method could be run")
+    if args.output:
+        report.write(args.output)
     if args.json:
         print(json.dumps({"results": report.results, "refused": report.refused}))
     elif summary := report.summary():
@@ -244,32 +284,43 @@ def _predict(entry: Entry, data: Data, args: argparse.Namespace) -> None:
         _say(f"{args.predict}: {note}")
     if len(args.named) > 1:
         _say(f"predicting with {entry.method}, the first of the methods named")
+    all_rows = np.arange(len(data.Y))
     with about(data.path):
-        _show_progress(f"{data.name}: fitting {entry.method}")
-        fitted = Fitted(entry.model, data)
-        columns = [*kept.items(), *zip(data.target_names, fitted.predict(cells).T, strict=True)]
+        show_progress(f"{data.name}: fitting {entry.method}")
+        fitted = Fitted(entry.model, Source.of_file(data, data.name), all_rows)
+        labels = zip(data.target_names, fitted.predict(cells).T, strict=True)
+        columns = [*kept.items(), *labels]
         if args.proba:
-            P = np.vstack([np.hstack(P) for P in fitted.each("predict_proba", cells)])
-            classes = zip(data.target_names, fitted.model.classes_, strict=True)
-            names = [f"{name}={label}" for name, labels in classes for label in labels]
-            columns += [(name, map("{:.9g}".format, p)) for name, p in zip(names, P.T, strict=True)]
-        _show_progress("")
+            columns += _probability_columns(fitted, data.target_names, cells)
+        show_progress("")
     if args.output:
         write_whole(args.output, as_csv(columns))
     if args.explain:
         title = f"Row {args.explain} of {printable(args.predict.name)}."
-        print(explain(data, fitted, np.arange(len(data.Y)), cells[args.explain - 1], title, None))
+        x = fitted.encode(cells[[args.explain - 1]])
+        print(explanation(data, fitted.model, all_rows, x, title, truth=None))
     elif not args.output:
         sys.stdout.buffer.write(as_csv(columns))
 
 
+def _probability_columns(fitted: Fitted, targets: list[str], cells: np.ndarray) -> list[Any]:
+    names = []
+    for target, classes in zip(targets, fitted.model.classes_, strict=True):
+        names += [f"{target}={label}" for label in classes]
+    P = fitted.predict_proba(cells)
+    return [(name, map("{:.9g}".format, p)) for name, p in zip(names, P.T, strict=True)]
+
+
 def _explain(entry: Entry, data: Data, row: int) -> None:
-    held_out = [train for train, test in data.folds if row in data.rows[test]]
+    folds = data.folds
+    train = next((train for train, test in folds if row in data.rows[test]), None)
     with about(data.path):
-        if not held_out:
-            tested = data.rows[np.concatenate([test for _, test in data.folds])]
+        if train is None:
+            tested = data.rows[np.concatenate([test for _, test in folds])]
             raise ValueError(
                 f"--explain {row}: choose a labelled row from {tested.min()} to {tested.max()}"
             )
-        fitted, i = Fitted(entry.model, data, held_out[0]), data.rows.searchsorted(row)
-    print(explain(data, fitted, held_out[0], data.cells[i], f"Row {row} is held out.", data.Y[i]))
+        fitted = Fitted(entry.model, Source.of_file(data, data.name), train)
+    i = data.rows.searchsorted(row)
+    x = fitted.encode(data.cells[[i]])
+    print(explanation(data, fitted.model, train, x, f"Row {row} is held out.", data.Y[i]))

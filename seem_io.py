@@ -1,4 +1,4 @@
-"""Columns to arrays, and predictions to a file.
+"""Typed columns to arrays: `load`, the folds and the encoding.
 
 What is left out gets a note, and every refusal is a ValueError that names place and remedy.
 """
@@ -6,33 +6,49 @@ What is left out gets a note, and every refusal is a ValueError that names place
 from __future__ import annotations
 
 import csv
-import io
 import itertools
 import os
 import re
-import unicodedata
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy import ndarray as Array
 
-from seem_columns import Columns, Names, number, split
-from seem_forest import Ranks
-from seem_formats import NUMBER, listed, mulan_targets, resembles, trim
+from seem_columns import (
+    MAX_VALUES,
+    Columns,
+    Features,
+    note_odd_numbers,
+    note_repeats,
+    number,
+    read_cells_like,
+    read_features,
+    read_labels,
+)
+from seem_formats import UNNAMED, Fold, Table, listed, mulan_targets, read_table, trim, unhashed
 
 __all__ = ["load"]
 
+Names = str | Iterable[Any] | None  # "a,b", as on the command line, or a list
 SCALES = "range", "rank", "none"
-_MAX_CLASSES, _MAX_VALUES = 100, 1000  # beyond these, a column is a measure or an identifier
-_MAX_ONE_HOT = 60_000_000  # cells: the methods hold several copies, within 4 GB in all
-_FEW_ONE_HOT = 100  # columns: so few grow with the file as numbers do, and have no such limit
-_Fold = tuple[Array, Array]
+FOLDS = 10  # unless others are given, as in the paper
+_ROUNDING = 1e-12  # of a sum in float64
+
+
+class _Reading(NamedTuple):
+    """How to read a text file."""
+
+    encoding: str
+    missing: list[str] | None
+
+    def open(self, path: Path, wanted: Callable[[str], bool]) -> Columns:
+        table = read_table(path, self.encoding, wanted)
+        return Columns(table, np.arange(len(table)), self.missing)
 
 
 @dataclass(repr=False, eq=False)
@@ -48,13 +64,28 @@ class Data:
     rows: Array  # each row's number in the file, from 1
     scale: str
     notes: list[str]
-    reading: dict[str, Any]  # how to read another file like this one
+    reading: _Reading
     seed: int
+    given_folds: Sequence[Fold] | None  # by the user or the file
 
-    @cached_property
-    def folds(self) -> list[_Fold]:
+    @property
+    def folds(self) -> Sequence[Fold]:
+        """Those that were given, or else ten. A file too short for ten can still be learnt from."""
+        if self.given_folds is not None:
+            return self.given_folds
         with about(self.path):
-            return _shuffled(len(self.Y), 10, self.seed)
+            return shuffled_folds(len(self.Y), FOLDS, self.seed)
+
+    @folds.setter
+    def folds(self, folds: Sequence[Fold]) -> None:
+        self.given_folds = folds
+
+    @property
+    def only_fold(self) -> Fold | None:
+        """The training and test rows, if there is just one split."""
+        if self.given_folds is not None and len(self.given_folds) == 1:
+            return self.given_folds[0]
+        return None
 
     @cached_property
     def X(self) -> Array:
@@ -66,15 +97,20 @@ class Data:
 
     @cached_property
     def _encoding(self) -> Encoding:
-        folds = vars(self).get("folds", [])
-        return Encoding(self, folds[0][0] if len(folds) == 1 else slice(None))
+        if self.only_fold is None:
+            return Encoding(self, slice(None))
+        train, _ = self.only_fold
+        return Encoding(self, train)
 
-    def __repr__(self) -> str:
+    def summary(self) -> str:
         nominal = sum(values is not None for values in self.features.values())
         return (
-            f"{self.name}: {len(self.Y)} rows, {len(self.features) - nominal} numeric and "
+            f"{len(self.Y)} rows, {len(self.features) - nominal} numeric and "
             f"{nominal} nominal features, {len(self.target_names)} targets"
         )
+
+    def __repr__(self) -> str:
+        return f"{self.name}: {self.summary()}"
 
 
 def load(
@@ -92,311 +128,319 @@ def load(
     keep: Names = None,
 ) -> Data:
     """Read a CSV, ARFF or .mat file. The arguments are the command line's options."""
-    path, ends = Path(path), re.fullmatch(r"(first|last):(\d+)", str(targets))
-    counted = str(folds).removeprefix("-").isdecimal()
-    named = {*split(targets), *split(nominal), *split(drop), str(targets or "")} - {""}
-    by_prefix = "y_" if targets is None or ends else ()
+    path = Path(path)
+    reading = _Reading(encoding, None if missing is None else _split(missing))
     with about(path):
         if scale not in SCALES:
             raise ValueError(f"scale must be one of {listed(SCALES)}, not {scale!r}")
         if test is not None and folds is not None:
             raise ValueError("--test gives the one fold; leave out --folds, and --drop its column")
-        reading: dict[str, Any] = {
-            "encoding": encoding,
-            "missing": None if missing is None else split(missing),
-        }
-        file = Columns(path, lambda n: n in named or n.lower().startswith(by_prefix), **reading)
+        file = reading.open(path, _wanted(targets, [nominal, drop, keep]))
         table = file.table
-        own_folds = counted or table.lines is None and folds not in table.columns
-        fold_column = [] if own_folds else file.find("--folds", folds)
-        unused = [*file.find("--drop", drop), *fold_column]
-        chosen, others = _choose(file, targets, ends, unused, file.present(keep))
-        file.nominal = file.find("--nominal", nominal)
 
-        Y = _labels(file, chosen)
-        features, cells = _features(file, others)
-        scale = "none" if table.scaled and scale == "range" else scale
-        _inspect(file, features, cells, scale)
-        data = Data(
-            path, path.stem, cells, features, Y, chosen, file.rows + 1, scale, [], reading, seed
-        )
-        if fold_column:
-            data.folds = _assigned(file, fold_column[0])
-        elif counted:
-            data.folds = _shuffled(len(Y), int(str(folds)), seed)
-        elif table.folds:
-            data.folds = [(file.positions(a), file.positions(b)) for a, b in table.folds]
-        data.notes = file.notes()
+        fold_column = _fold_column(table, folds)
+        unused = _find(table, "--drop", drop) + fold_column
+        kept = _names(table, keep)
+        target_names = _choose_targets(path, table, targets, unused, kept)
+        feature_names = _choose_features(table, target_names + unused + kept)
+
+        file = replace(file, nominal=_find(table, "--nominal", nominal))
+        file = file.labelled(target_names)
+        Y = read_labels(file, target_names)
+        features = read_features(file, feature_names)
+        if table.scaled and scale == "range":
+            scale = "none"
+        note_odd_numbers(file, features, scaled_by_range=scale == "range")
+        note_repeats(file, features.cells, Y)
+        given_folds = _given_folds(file, folds, fold_column, seed)
+
+    data = Data(
+        path=path,
+        name=path.stem,
+        cells=features.cells,
+        features=features.values,
+        Y=Y,
+        target_names=target_names,
+        rows=file.rows + 1,
+        scale=scale,
+        notes=list(table.notes),
+        reading=reading,
+        seed=seed,
+        given_folds=given_folds,
+    )
     if test is not None:
-        _add_test_rows(data, Path(test))
-    if len(vars(data).get("folds", [])) == 1:
-        _note_unseen_labels(data)
-    if table.lines is None and np.char.isdecimal(np.char.lstrip(data.Y.astype(str), "-")).all():
-        data.Y = data.Y.astype(int)  # a .mat file holds numbers, not text
+        data = _with_test_rows(data, Path(test))
+    data = replace(data, notes=data.notes + _unseen_labels(data))
+    if table.format == "mat" and all(map(_is_whole, np.unique(data.Y))):
+        return replace(data, Y=data.Y.astype(np.int64))  # a .mat file holds numbers, not text
     return data
 
 
 @contextmanager
-def about(path: Path) -> Iterator[None]:
+def about(subject: Path | str) -> Iterator[None]:
     """Put the file's name on whatever goes wrong."""
     try:
         yield
     except (ValueError, OSError) as error:
-        raise ValueError(f"{path}: {getattr(error, 'strerror', None) or error}") from error
+        raise ValueError(f"{subject}: {getattr(error, 'strerror', None) or error}") from error
     except MemoryError:
-        raise ValueError(f"{path}: out of memory; use fewer rows, or --drop columns") from None
+        raise ValueError(f"{subject}: out of memory; use fewer rows, or --drop columns") from None
 
 
-def _shuffled(m: int, folds: int, seed: int) -> list[_Fold]:
-    if not 2 <= folds <= m:
-        raise ValueError(f"cannot split {m} rows into {folds} folds; give --folds from 2 to {m}")
-    return _folds_of(np.random.default_rng(seed).permutation(m) % folds, range(folds))
+# ---------------------------------------------------------------------- The columns in an option
 
 
-def _assigned(file: Columns, name: str) -> list[_Fold]:
-    values, codes = file.categories(name)
-    if None in values:
-        where = file.place(codes == values.index(None), name)
-        raise ValueError(f"{where}: the fold is missing; give every row one")
-    if not 2 <= len(values) <= _MAX_VALUES:
-        raise ValueError(f"--folds: column {name!r} must hold from 2 to {_MAX_VALUES:,} values")
-    return _folds_of(codes, np.argsort(list(map(number, values)), kind="stable"))
+def _split(option: Names) -> list[str]:
+    """The distinct items of an option."""
+    if option is None:
+        return []
+    if isinstance(option, str):
+        one_line = re.sub("[\r\n]", " ", option)
+        option = next(csv.reader([one_line], skipinitialspace=True))
+    if not isinstance(option, Iterable):
+        option = [option]
+    items = [trim(str(item)) for item in option]
+    return list(dict.fromkeys(filter(None, items)))
 
 
-def _folds_of(fold: Array, order: Iterable[int]) -> list[_Fold]:
-    return [(np.flatnonzero(fold != f), np.flatnonzero(fold == f)) for f in order]
+def _names(table: Table, option: Names) -> list[str]:
+    """The names in an option. One that is a column's whole name may hold commas."""
+    if isinstance(option, str) and option in table.columns:
+        return [option]
+    return _split(option)
+
+
+def _find(table: Table, flag: str, option: Any) -> list[str]:
+    """The same, if all are columns of the table."""
+    names = _names(table, option)
+    for name in names:
+        if name not in table.columns:
+            raise ValueError(f"{flag}: there is no column {name!r}; {_columns_are(table)}")
+    return names
+
+
+def _columns_are(table: Table) -> str:
+    header = f" in the header (line {table.header_line})" if table.format == "csv" else ""
+    return f"the columns{header} are {listed(table.columns)}"
+
+
+def _by_position(targets: Names) -> re.Match[str] | None:
+    return re.fullmatch(r"(?P<end>first|last):(?P<count>\d+)", str(targets))
+
+
+def _is_whole(value: Any) -> bool:
+    return str(value).removeprefix("-").isdecimal()
+
+
+def _wanted(targets: Names, other_options: list[Names]) -> Callable[[str], bool]:
+    """Whether the options lead us to expect a column of some name."""
+    named = {name for option in [targets, *other_options] for name in _split(option)}
+    if targets is None or _by_position(targets):
+        return lambda name: name in named or name.lower().startswith("y_")
+    return lambda name: name in named or name == targets
 
 
 # ------------------------------------------------------------------------- Targets and features
 
-_CLASH = "{}; they are read as two values"
-_SINGLE = "a class has one row only; if that row is not data, delete it: {}"
-_FAR_OUT = "far-out cells flatten the rest of {}; correct them, or use --missing or --scale rank"
-_COUNTER = "{} seems to count the rows, and is read as a feature; --drop leaves it out"
-_CONSTANT = "{} is almost constant; if only rounding varies it, --drop it"
-_EMPTY = "no row has a value for {}; the answers are made without it"
-_UNSEEN = "values never seen in training count as none of the known ones: {}"
-_ONLY_WORDS = 10, 0.9  # with so many values, and that share of the rows, a column is an identifier
-_BULK, _FLATTENED = 0.9, 50  # far-out cells squeeze that share of the values by this factor
-_FEWEST_COUNTED, _COUNTER_SPAN = 12, 1.5  # fewer rows count by chance; some may have been deleted
-_ROUNDING, _SINGLE_ROUNDING = 1e-12, 1e-6  # of sums in float64, and in float32
 
-
-def _choose(
-    file: Columns, targets: Names, ends: Any, unused: list[str], keep: list[str]
-) -> tuple[list[str], list[str]]:
-    """The names of the targets, and of the features."""
-    table = file.table
+def _choose_targets(
+    path: Path, table: Table, targets: Names, unused: list[str], kept: list[str]
+) -> list[str]:
     if len(table.columns) == 1:
         raise ValueError("there is one column only; separate them by commas, semicolons, tabs or |")
-    names = [name for name in table.columns if name not in unused]
-    index = list(itertools.takewhile(re.compile(r"Unnamed: [\d.]+").fullmatch, table.columns))
-    if ends:
-        names, q = [name for name in names if name not in index + keep], int(ends[2])
+    if position := _by_position(targets):
+        passed_over = unused + kept + _index_columns(table)
+        names = [name for name in table.columns if name not in passed_over]
+        q = int(position["count"])
         if not 0 < q < len(names):
             raise ValueError(f"--targets {targets} must take from 1 to {len(names) - 1} columns")
-        chosen = names[:q] if ends[1] == "first" else names[-q:]
-        if table.header:
-            _check_header(file, chosen)
+        chosen = names[:q] if position["end"] == "first" else names[-q:]
+        _check_header(table, chosen)
     elif targets is None:
-        chosen = mulan_targets(file.path, table) or table.targets
+        chosen = mulan_targets(path, table) or table.targets
     else:
-        chosen = file.find("--targets", targets)
-    if not (chosen := [name for name in chosen if name in names]):
-        raise ValueError(f"no targets; {file.columns()}; name them with --targets a,b,c or last:N")
-    if both := [name for name in chosen if name in keep]:
-        raise ValueError(f"--keep: {both[0]!r} is a target, which the output has; leave it out")
-    features = [name for name in names if name not in chosen + keep]
-    if ends or set(features) - set(index):
-        features = [name for name in features if name not in index]
-        if set(index) - {*unused, *chosen, *keep}:
-            table.notes.append("left out an unnamed first column, taking it for a row index")
-    if not features:
-        raise ValueError("no column is left as a feature; choose fewer with --targets")
-    if "fold" in features:
-        table.notes.append("the column 'fold' is a feature; if it assigns folds, add --folds fold")
-    return chosen, features
+        chosen = _find(table, "--targets", targets)
+
+    chosen = [name for name in chosen if name not in unused]
+    if not chosen:
+        raise ValueError(
+            f"no targets; {_columns_are(table)}; name them with --targets a,b,c or last:N"
+        )
+    for name in kept:
+        if name in chosen:
+            raise ValueError(f"--keep: {name!r} is a target, which the output has; leave it out")
+    return chosen
 
 
-def _check_header(file: Columns, targets: list[str]) -> None:
-    """No name vouches for the header under first:N and last:N, so it must not look like data."""
-    table = file.table
-    names = [name for name in table.columns if not name.startswith("Unnamed: ")]
+def _check_header(table: Table, targets: list[str]) -> None:
+    """No name vouches for the header under first:N and last:N, so it must not be a row of data."""
+    names = [name for name in table.columns if not UNNAMED.fullmatch(name)]
     if names == [str(i) for i in range(len(names))]:  # as pandas names the columns of an array
         return
-    columns = {name: [name, *set(map(trim, table.cells(name)[:1000]))] for name in names}
-    as_labels = any(
-        resembles([[cell] for cell in columns[name]]) for name in targets if name in names
-    )
-    as_row = resembles(list(itertools.zip_longest(*columns.values(), fillvalue="")))
-    if as_row and as_labels:
-        raise ValueError(f"line {table.header} looks like data, not a header; add column names")
-    if as_row or as_labels:
-        table.notes.append(f"took line {table.header} as the header, though it resembles the rows")
-
-
-def _labels(file: Columns, targets: list[str]) -> Array:
-    file.keep_labelled(targets)
-    Y, single = [], defaultdict(list)
-    for name in targets:
-        classes, codes = file.categories(name)
-        if len(classes) > _MAX_CLASSES:
-            raise ValueError(
-                f"the target {name!r} has {len(classes):,} classes, over the limit of "
-                f"{_MAX_CLASSES}; it is probably continuous: bin it, or choose other --targets"
-            )
-        if not file.sure(name):
-            _check_spellings(file, name, classes, codes, target=True)
-            fractions = np.array([number(c) % 1 > 0 for c in classes])
-            if fractions.any() and len(classes) > len(codes) / 2:
-                raise ValueError(
-                    f"{file.place(fractions[codes], name)}: the labels look continuous; bin them, "
-                    f"or keep them as they are with --nominal {name!r}"
-                )
-        if file.table.lines is not None and file.table.kinds.get(name) != "category":
-            for c in np.flatnonzero(np.bincount(codes) == 1):  # units, totals or a slip, perhaps
-                single[file.rows[(codes == c).argmax()]].append(f"{name} = {classes[c]!r}")
-        Y.append(_text(classes)[codes])
-    for i in sorted(single, key=lambda i: (-len(single[i]), i)):
-        file.found[_SINGLE].append(f"{file.table.place(i)} has {listed(single[i], 4, str)}")
-    return np.column_stack(Y)
-
-
-def _text(labels: list[str]) -> Array:
-    """NumPy's strings all take the room of the longest, so long ones stay Python's."""
-    return np.array(labels, str if max(map(len, labels)) <= 64 else object)
-
-
-def _check_spellings(
-    file: Columns, name: str, values: list[Any], codes: Array, target: bool
-) -> None:
-    """Values that may be one, typed in two ways. Labels are refused, unless they are codes."""
-    seen, counts = dict[str, int](), np.bincount(codes)
-    for i, value in enumerate(filter(None, values)):
-        plain = " ".join(unicodedata.normalize("NFKC", value).casefold().split()).rstrip(".")
-        if (other := seen.setdefault(plain.lstrip("0") if value.isdecimal() else plain, i)) != i:
-            rare, common = sorted([i, other], key=counts.item)
-            a, b = values[rare], values[common]
-            how = "letter case" if a.casefold() == b.casefold() else "how they are typed"
-            clash = f"{file.place(codes == rare, name)}: {a!r} and {b!r} differ only in {how}"
-            if target and not value.isdecimal():
-                raise ValueError(f"{clash}; spell them alike, or keep them with --nominal {name!r}")
-            file.found[_CLASH].append(clash)
-
-
-def _features(file: Columns, names: list[str]) -> tuple[dict[str, Any], Array]:
-    """Each feature's values, or None if it is numeric; and the cells."""
-    features, cells = dict[str, Any](), np.empty((len(file.rows), len(names)), order="F")
-    for j, name in enumerate(names):
-        kind = "text" if file.sure(name) else file.table.kinds.get(name)
-        x = None if kind == "text" else file.numbers(name, if_likely=kind is None)
-        features[name], cells[:, j] = _nominal(file, name) if x is None else (None, x)
-    widths = {name: len(values) for name, values in features.items() if values}
-    m, one_hot = len(cells), sum(widths.values())
-    if one_hot > _FEW_ONE_HOT and m * one_hot > _MAX_ONE_HOT:
-        widest = sorted(widths, key=lambda name: -widths[name])[:5]
+    like_a_row = len(table.names_like_cells) > len(names) / 2
+    like_labels = any(name in table.names_like_cells for name in targets)
+    if like_a_row and like_labels:
         raise ValueError(
-            f"{m:,} rows by {one_hot:,} one-hot columns is over the limit of {_MAX_ONE_HOT:,} "
-            f"cells; use fewer rows, or --drop the columns with most values: {listed(widest)}"
+            f"line {table.header_line} looks like data, not a header; add column names"
         )
-    return features, cells
-
-
-def _nominal(file: Columns, name: str) -> tuple[list[Any], Array]:
-    values, codes = file.categories(name)
-    distinct = len(values) - (None in values)
-    if distinct > _MAX_VALUES:
-        raise ValueError(
-            f"the nominal feature {name!r} has {distinct:,} values, over the limit of "
-            f"{_MAX_VALUES:,}; if it identifies rows, leave it out with --drop {name!r}"
+    if like_a_row or like_labels:
+        table.notes.add(
+            f"took line {table.header_line} as the header, though it resembles the rows"
         )
-    if file.sure(name):
-        return values, codes
-    if distinct >= _ONLY_WORDS[0] and distinct > _ONLY_WORDS[1] * (codes < distinct).sum():
-        raise ValueError(
-            f"column {name!r} is text that differs on almost every row, such as {values[0]!r}, "
-            f"so it identifies rows; leave it out with --drop {name!r}, or keep it with --nominal"
-        )
-    _check_spellings(file, name, values, codes, target=False)
-    return values, codes
 
 
-def _inspect(file: Columns, features: dict[str, Any], cells: Array, scale: str) -> None:
-    """Note the numeric features that would mislead a method."""
-    for (name, categories), x in zip(features.items(), cells.T, strict=True):
-        values = np.unique(x[~np.isnan(x)])
-        if categories or (n := len(values)) < 2:
-            continue
-        span, bulk = values[-1] - values[0], max(2, min(n - 2, int(_BULK * n)))
-        widths = values[bulk - 1 :] - values[: n - bulk + 1]  # of each run of that many values
-        if span < min(1, _SINGLE_ROUNDING * abs(values).max()):
-            file.found[_CONSTANT].append(repr(name))
-        elif scale == "range" and widths.min() * _FLATTENED < span:
-            far = values[0] if values[widths.argmin()] - values[0] > span / 2 else values[-1]
-            file.found[_FAR_OUT].append(f"{name!r} ({far:g} in {file.place(x == far)})")
-        elif n == len(x) >= _FEWEST_COUNTED and not (values % 1).any():
-            if span < _COUNTER_SPAN * n * np.diff(values).min():
-                file.found[_COUNTER].append(repr(name))
+def _index_columns(table: Table) -> list[str]:
+    """The unnamed columns at the left, where pandas and R write the row numbers."""
+    return list(itertools.takewhile(UNNAMED.fullmatch, table.columns))
+
+
+def _choose_features(table: Table, taken: list[str]) -> list[str]:
+    features = [name for name in table.columns if name not in taken]
+    if not features:
+        raise ValueError("no column is left as a feature; choose fewer with --targets")
+    index = _index_columns(table)
+    without_index = [name for name in features if name not in index]
+    if 0 < len(without_index) < len(features):
+        table.notes.add("left out an unnamed first column, taking it for a row index")
+        features = without_index
+    if "fold" in features:
+        table.notes.add("the column 'fold' is a feature; if it assigns folds, add --folds fold")
+    return features
+
+
+# ---------------------------------------------------------------------------------------- Folds
+
+
+class Folds(Sequence[Fold]):
+    """Row i is tested in the fold `fold_of[i]`. Each fold is made only when it is asked for."""
+
+    def __init__(self, fold_of: Array) -> None:
+        self.fold_of = fold_of
+        self.numbers = range(fold_of.max() + 1)
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            return [self[number] for number in self.numbers[index]]
+        is_tested = self.fold_of == self.numbers[index]
+        return np.flatnonzero(~is_tested), np.flatnonzero(is_tested)
+
+    def __repr__(self) -> str:
+        return repr(list(self))
+
+
+def shuffled_folds(m: int, count: int, seed: int) -> Folds:
+    if not 2 <= count <= m:
+        raise ValueError(f"cannot split {m} rows into {count} folds; give --folds from 2 to {m}")
+    return Folds(np.random.default_rng(seed).permutation(m) % count)
+
+
+def _fold_column(table: Table, folds: int | str | None) -> list[str]:
+    """The column that `--folds` names, if it names one. A .mat without it uses its own folds."""
+    if _is_whole(folds) or (table.format == "mat" and folds not in table.columns):
+        return []
+    return _find(table, "--folds", folds)
+
+
+def _given_folds(
+    file: Columns, folds: int | str | None, fold_column: list[str], seed: int
+) -> Sequence[Fold] | None:
+    if fold_column:
+        return _assigned_folds(file, fold_column[0])
+    if _is_whole(folds):
+        return shuffled_folds(len(file.rows), int(str(folds)), seed)
+
+    def among_the_labelled(rows: Array) -> Array:
+        return file.rows.searchsorted(rows[np.isin(rows, file.rows)])
+
+    own = [(among_the_labelled(a), among_the_labelled(b)) for a, b in file.table.folds]
+    return own or None
+
+
+def _assigned_folds(file: Columns, name: str) -> Folds:
+    column = file.categories(name)
+    if None in column.values:
+        where = file.place(column.is_gap(), name)
+        raise ValueError(f"{where}: the fold is missing; give every row one")
+    if not 2 <= len(column.values) <= MAX_VALUES:
+        raise ValueError(f"--folds: column {name!r} must hold from 2 to {MAX_VALUES:,} values")
+    order = np.argsort([number(value) for value in column.values], kind="stable")  # 2 before 10
+    return Folds(order.argsort()[column.codes])
 
 
 # ---------------------------------------------------------------------------------- A second file
 
 
-def _open_like(data: Data, path: Path, needed: list[str]) -> Columns:
-    file = Columns(path, {*data.features, *data.target_names}.__contains__, **data.reading)
-    if absent := [name for name in needed if name not in file.table.columns]:
-        raise ValueError(f"the columns {listed(absent)} are missing; add them, or --drop them")
-    return file
-
-
-def _cells_like(data: Data, file: Columns) -> Array:
-    """The file's rows in the form of `data.cells`, its columns matched by name."""
-    cells = np.empty((len(file.rows), len(data.features)))
-    for j, (name, known) in enumerate(data.features.items()):
-        if known is None:
-            cells[:, j] = file.numbers(name)
-            empty = np.isnan(cells[:, j]).all() and not np.isnan(data.cells[:, j]).all()
-        else:
-            values, cells[:, j] = file.matched(name, known)
-            empty = None in values and (cells[:, j] == values.index(None)).all() and any(known)
-            if unseen := list(filter(None, values[len(known) :])):
-                file.found[_UNSEEN].append(f"{listed(unseen, 6)} in {name!r}")
-        if empty:
-            file.found[_EMPTY].append(repr(name))
-    return cells
-
-
 def load_queries(data: Data, path: Path, keep: Names) -> tuple[Array, dict[str, Any], list[str]]:
     """The rows to predict, the columns to copy as they are written, and notes."""
+    training = Features(data.features, data.cells)
     with about(path):
-        file = _open_like(data, path, list(data.features))
-        kept = {name: file.cells(name) for name in file.find("--keep", keep)}
-        return _cells_like(data, file), kept, file.notes()
+        file, column_of = _open_like(data, path, training.in_use(), _split(keep))
+        kept = {name: file.cells(name) for name in _find(file.table, "--keep", keep)}
+        cells = read_cells_like(file, training, column_of)
+    return cells, kept, list(file.table.notes)
 
 
-def _add_test_rows(data: Data, path: Path) -> None:
+def _with_test_rows(data: Data, path: Path) -> Data:
+    """The data followed by the rows of another file, as one fold."""
+    training = Features(data.features, data.cells)
     with about(path):
-        file = _open_like(data, path, [*data.features, *data.target_names])
-        file.keep_labelled(data.target_names)
-        Y = []
-        for name, y in zip(data.target_names, data.Y.T, strict=True):
-            labels, codes = file.matched(name, np.unique(y).tolist())
-            Y.append(_text([label or "" for label in labels])[codes])
-        data.cells = np.vstack([data.cells, _cells_like(data, file)])
-    data.folds = [(np.arange(len(data.Y)), np.arange(len(data.Y), len(data.cells)))]
-    data.Y, data.rows = np.vstack([data.Y, np.column_stack(Y)]), np.r_[data.rows, file.rows + 1]
-    data.notes += [f"in {path}, {note}" for note in file.notes()]
+        file, column_of = _open_like(data, path, training.in_use() + data.target_names, [])
+        file = file.labelled([column_of[name] for name in data.target_names])
+        labels = [
+            file.matched(column_of[name], np.unique(y).tolist()).as_text()
+            for name, y in zip(data.target_names, data.Y.T, strict=True)
+        ]
+        cells = read_cells_like(file, training, column_of)
+    m = len(data.Y)
+    return replace(
+        data,
+        cells=np.vstack([data.cells, cells]),
+        Y=np.vstack([data.Y, np.column_stack(labels)]),
+        rows=np.concatenate([data.rows, file.rows + 1]),
+        notes=data.notes + [f"in {path}, {note}" for note in file.table.notes],
+        given_folds=[(np.arange(m), m + np.arange(len(cells)))],
+    )
 
 
-def _note_unseen_labels(data: Data) -> None:
-    train, test = (data.Y[rows].T for rows in data.folds[0])
-    unseen = zip(data.target_names, map(np.setdiff1d, test, train), strict=True)
-    if found := [f"{listed(y.tolist(), 6)} in {name!r}" for name, y in unseen if len(y)]:
-        note = "test labels that training never saw count as wrong"
-        data.notes.append(f"{note}: {listed(found, 6, str, '; ')}")
+def _open_like(
+    data: Data, path: Path, needed: list[str], also_wanted: list[str]
+) -> tuple[Columns, dict[str, str]]:
+    """The file, and its column for each needed name. Only one of the two may start with a #."""
+    wanted = {*data.features, *data.target_names, *also_wanted}
+    file = data.reading.open(path, wanted.__contains__)
+    columns = file.table.columns
+    spare = {unhashed(name): name for name in columns if name not in wanted}
+    column_of = {
+        name: name if name in columns else spare.get(unhashed(name), "") for name in needed
+    }
+    if absent := [name for name in needed if not column_of[name]]:
+        raise ValueError(f"the columns {listed(absent)} are missing; add them, or --drop them")
+    return file, column_of
+
+
+def _unseen_labels(data: Data) -> list[str]:
+    """A note on the labels that only the test rows have, if there is just one fold."""
+    if data.only_fold is None:
+        return []
+    train, test = data.only_fold
+    found = []
+    for name, y in zip(data.target_names, data.Y.T, strict=True):
+        if unseen := np.setdiff1d(y[test], y[train]).tolist():
+            found.append(f"{listed(unseen, 6)} in {name!r}")
+    note = f"test labels that training never saw count as wrong: {listed(found, 6, str, '; ')}"
+    return [note] if found else []
 
 
 # --------------------------------------------------------------------------------- The encoding
+
+
+class _Numeric(NamedTuple):
+    column: int
+    scaled: Callable[[Array], Array]
+    mean: float  # after scaling
 
 
 class Encoding:
@@ -408,86 +452,61 @@ class Encoding:
     """
 
     def __init__(self, data: Data, rows: Array | slice, flag_gaps: bool = False) -> None:
-        self.numeric, self.seen, self.names = list[Any](), list[Any](), list[str]()
-        gaps, one_hot = [], []
+        self.numeric: list[_Numeric] = []
+        self.flagged: list[int] = []
+        self.seen: dict[int, Array] = {}  # the codes in each nominal column
+        numeric_names, flag_names, one_hot_names = [], [], []
         for j, (name, values) in enumerate(data.features.items()):
             x = data.cells[rows, j]
             if values is not None:
-                self.seen.append((j, seen := np.unique(x)))
-                one_hot += [f"{name}={values[int(c)] or '?'}" for c in seen]
+                self.seen[j] = np.unique(x)
+                one_hot_names += [f"{name}={values[int(code)] or '?'}" for code in self.seen[j]]
                 continue
             known = x[~np.isnan(x)]
             scaled = _scaler(known, data.scale)
-            self.numeric.append((j, scaled, scaled(known).mean() if len(known) else 0))
-            self.names.append(name)
+            self.numeric.append(_Numeric(j, scaled, scaled(known).mean() if len(known) else 0))
+            numeric_names.append(name)
             if (flag_gaps or data.scale == "rank") and len(known) < len(x):
-                gaps.append((j, f"{name} missing"))
-        self.flagged = [j for j, _ in gaps]
-        self.names += [name for _, name in gaps] + one_hot
+                self.flagged.append(j)
+                flag_names.append(f"{name} missing")
+        self.names = numeric_names + flag_names + one_hot_names
 
     def of(self, cells: Array) -> Array:
         X = np.empty((len(cells), len(self.names)))
-        for i, (j, scaled, mean) in enumerate(self.numeric):
-            X[:, i] = np.where(np.isnan(cells[:, j]), mean, scaled(cells[:, j]))
-        end = len(self.numeric) + len(self.flagged)
-        X[:, len(self.numeric) : end] = np.isnan(cells[:, self.flagged])
-        for j, seen in self.seen:
-            X[:, end : (end := end + len(seen))] = cells[:, [j]] == seen
+        start = 0
+        for block in self._blocks(cells):
+            stop = start + block.shape[1]
+            X[:, start:stop] = block
+            start = stop
         return X
+
+    def _blocks(self, cells: Array) -> Iterator[Array]:
+        """The columns of X, a feature at a time, so that X is never held twice."""
+        for j, scaled, mean in self.numeric:
+            x = cells[:, [j]]
+            yield np.where(np.isnan(x), mean, scaled(x))
+        yield np.isnan(cells[:, self.flagged])
+        for j, seen in self.seen.items():
+            yield cells[:, [j]] == seen
 
 
 def _scaler(known: Array, scale: str) -> Callable[[Array], Array]:
+    """A function that takes the known values of a feature onto [0, 1], unless `scale` is none."""
     if scale == "none":
         return np.asarray
-    if not len(known) or np.ptp(known) < min(1, _ROUNDING * abs(known).max()) or not np.ptp(known):
+    span = np.ptp(known) if len(known) else 0
+    if span == 0 or span < min(1, _ROUNDING * abs(known).max()):
         return np.zeros_like  # rounding noise is not stretched to [0, 1]
-    if scale == "rank":
-        return partial(_rank, Ranks(known[:, None]))
-    return partial(_range, known.min(), np.ptp(known))
+    if scale == "range":
+        return partial(_by_range, known.min(), span)
+    values, counts = np.unique(known, return_counts=True)
+    mean_rank = counts.cumsum(dtype=np.int64) - counts / 2
+    return partial(_by_rank, values, _by_range(mean_rank[0], np.ptp(mean_rank), mean_rank))
 
 
-def _rank(ranks: Ranks, x: Array) -> Array:
-    return ranks.of(x[:, None])[:, 0]
+def _by_rank(values: Array, ranks: Array, x: Array) -> Array:
+    return np.interp(x, values, ranks)
 
 
-def _range(low: float, span: float, x: Array) -> Array:
+def _by_range(low: float, span: float, x: Array) -> Array:
     return (x - low) / span
-
-
-# --------------------------------------------------------------------------------------- Output
-
-
-def as_csv(columns: list[tuple[str, Iterable[Any]]]) -> bytes:
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(_inert(name) for name, _ in columns)
-    writer.writerows(zip(*(map(_inert, map(str, cells)) for _, cells in columns), strict=True))
-    return text.getvalue().encode()
-
-
-def _inert(text: str) -> str:
-    """The text, behind an apostrophe if a spreadsheet would run it as a formula."""
-    formula = re.match(r"\s*[-+=@].|[\t\r]", text, re.DOTALL) and not NUMBER.fullmatch(text)
-    return "'" + text if formula else text
-
-
-def check_output(path: Path, inputs: Iterable[Path]) -> None:
-    with about(path):
-        if path.exists() and not path.is_file() or not path.parent.is_dir():
-            raise ValueError("cannot write here; name a file in a folder that exists")
-        if path.exists() and any(other.exists() and path.samefile(other) for other in inputs):
-            raise ValueError("this is an input, and would be overwritten; choose another name")
-
-
-def write_whole(path: Path, content: bytes) -> None:
-    """Write beside the file, then move into place: a failure leaves what was there before."""
-    with about(path):
-        path = path.resolve()
-        unfinished = path.with_name(f".seem-{os.getpid()}.partial")
-        try:
-            unfinished.write_bytes(content)
-            if path.exists():
-                unfinished.chmod(path.stat().st_mode)
-            unfinished.replace(path)
-        finally:
-            unfinished.unlink(missing_ok=True)

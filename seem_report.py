@@ -1,408 +1,371 @@
-"""`compare` runs methods on data sets. Its report gives the paper's tables and figures."""
+"""`compare` runs methods on data sets. `seem_output` makes its report into tables and figures."""
 
 from __future__ import annotations
 
-import io
-import itertools
 import os
-import sys
-import textwrap
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy import ndarray as Array
 
-from metrics import METRICS, paired_t_test, signed_ranks, target_scores, wilcoxon
+from metrics import METRICS, Fold, rows_of, target_scores
 from seem import (
+    ROWS,
     LinearSVM,
     LogisticRegression,
+    Majority,
     SoftmaxRegression,
     TooLarge,
+    as_labels,
     blocks,
-    cramers_v,
-    precedence,
+    check_trainable,
+    column_names,
     unfitted,
 )
 from seem_cart import CART
-from seem_forest import StackedForest
-from seem_io import Data, Encoding, about, check_output, write_whole
+from seem_io import FOLDS, Data, Encoding, about, shuffled_folds
+from seem_output import (
+    PICTURES,
+    TABLES,
+    Entry,
+    Outcome,
+    Run,
+    check_output,
+    outcome_text,
+    picture,
+    show_progress,
+    summary_text,
+    write_whole,
+)
 
 __all__ = ["compare"]
 
 LEARNERS = {"lr": LogisticRegression, "softmax": SoftmaxRegression, "svm": LinearSVM, "cart": CART}
-PICTURES = ".png", ".svg", ".pdf"
-_TITLES = dict(zip(METRICS, ["Hamming score", "Exact match", "Sub-exact match"], strict=True))
-_MARKS = {"win": " *", "tie": "", "loss": " o"}
-_LEVEL = 0.05  # of significance, as in the paper
-_ROWS = 4096  # encoded and predicted at a time, so that memory does not grow with their number
-_PANEL = 36  # characters that fit across a panel of a plot
-_PARTNERS = 3  # shown for each target: a whole table of many targets would not fit
+_SHUFFLED_ROWS = 5000  # for each column, in all the folds: an importance is then good to about .01
+_MOST_SHUFFLES = 10  # of one row: after that, the few rows limit the precision
 
 
-class Entry(NamedTuple):
-    """A method to run. `label` heads its row, and the last three describe it in the JSON."""
+def compare(
+    methods: Mapping[str, Any],
+    data: Data | Iterable[Data] | Mapping[str, Data | tuple[Any, Any]],
+    importance: bool = False,
+) -> Report:
+    """Cross-validate any objects with `fit` and `predict`, on one data set or several.
 
-    label: str
-    model: Any
-    method: str
-    learner: str
-    k: int
-
-
-@dataclass
-class _Run:
-    """One entry on one data set. A method that was refused has a reason and no scores."""
-
-    entry: Entry
-    scores: dict[str, list[float]] = field(default_factory=dict)
-    targets: list[dict[str, list[float]]] = field(default_factory=list)  # for each fold
-    seconds: float = 0.0
-    refusal: str = ""
-
-
-def compare(methods: Mapping[str, Any], data: Data | Iterable[Data]) -> Report:
-    """Cross-validate any objects with `fit` and `predict`, on one data set or several."""
-    sets = list(data) if isinstance(data, Iterable) else [data]
-    if not sets or not all(isinstance(one, Data) for one in sets):
-        raise ValueError("data must be what seem_io.load returns, or a list of those")
-    if not isinstance(methods, Mapping) or not methods:
-        raise ValueError('methods must be a dict of names and methods, such as {"seem": SEEM()}')
-    for name, model in methods.items():
-        if isinstance(model, type) or not (hasattr(model, "fit") and hasattr(model, "predict")):
-            raise ValueError(f"{name!r} must be an object with fit and predict, not {model!r}")
-    # A method without a learner or a k reports the others', as on the command line.
-    own = [_settings(model) for model in methods.values()]
-    shared: dict[str, Any] = {"learner": "lr", "k": 10} | {
-        k: v for one in own[::-1] for k, v in one.items()
-    }
-    entries = [
-        Entry(str(name), model, str(name), **(shared | settings))
-        for (name, model), settings in zip(methods.items(), own, strict=True)
-    ]
-    report = Report(entries, sets)
-    for one in sets:
-        report.run(one)
+    data        what `seem_io.load` returns; a list of those; or a dict of names to those or (X, Y)
+    importance  also measure the accuracy that each target loses when a column is shuffled
+    """
+    sources = _sources(data)
+    entries = _entries(methods)
+    report = Report(entries, sources, with_importance=entries if importance else [])
+    for source in sources:
+        report.run(source)
     return report
 
 
+def _sources(data: Any) -> list[Source]:
+    if isinstance(data, Mapping) and data:
+        return [Source.named(str(name), one) for name, one in data.items()]
+    sets = list(data) if isinstance(data, Iterable) else [data]
+    if not sets or not all(isinstance(one, Data) for one in sets):
+        raise ValueError(
+            'data must be what seem_io.load returns, a list of those, or a dict: {"name": (X, Y)}'
+        )
+    return Source.of_files(sets)
+
+
+def _entries(methods: Any) -> list[Entry]:
+    if not isinstance(methods, Mapping) or not methods:
+        raise ValueError('methods must be a dict of names and methods, such as {"seem": SEEM()}')
+    # The JSON gives every method a learner and a k, as the command line's options do.
+    # One that has none repeats the first that another has.
+    shared: dict[str, Any] = {"learner": "lr", "k": 10}
+    for name, model in reversed(list(methods.items())):
+        check_trainable(repr(name), model)
+        shared |= _settings(model)
+    entries = []
+    for name, model in methods.items():
+        settings = shared | _settings(model)
+        entries.append(Entry(str(name), model, str(name), settings["learner"], settings["k"]))
+    return entries
+
+
 def _settings(model: Any) -> dict[str, Any]:
+    """Those of a learner, a k and a number of partners that the model has."""
     settings: dict[str, Any] = {}
-    for part in (getattr(model, "method", None), model):  # KRAM's learner is its method's
-        if (learner := getattr(part, "learner", ...)) is not ...:
+    inner = getattr(model, "method", model)  # KRAM's learner is its method's, or BR's if it is None
+    for part in (inner, model):
+        if part is None or hasattr(part, "learner"):
+            learner = getattr(part, "learner", None)
             kind = LogisticRegression if learner is None else type(learner)
             names = {kind: name for name, kind in LEARNERS.items()}
             settings["learner"] = names.get(kind, kind.__name__)
-    if isinstance(getattr(model, "k", None), int | np.integer):
-        settings["k"] = int(model.k)
+    for name in ("k", "partners"):
+        if isinstance(getattr(model, name, None), int | np.integer):
+            settings[name] = int(getattr(model, name))
     return settings
+
+
+# -------------------------------------------------------------------------------------- The data
+
+
+@dataclass
+class Source:
+    """A data set to run on: a loaded file, or a caller's X and Y."""
+
+    name: str
+    cells: Any  # an array, or the caller's frame
+    Y: Array
+    feature_names: list[str]  # one for each column of `cells`
+    target_names: list[str]
+    file: Data | None
+
+    @classmethod
+    def of_file(cls, data: Data, name: str) -> Source:
+        return cls(name, data.cells, data.Y, list(data.features), data.target_names, data)
+
+    @classmethod
+    def of_files(cls, sets: list[Data]) -> list[Source]:
+        """Each under its name or, where two files have the same, under its path."""
+        uses = Counter(data.name for data in sets)
+        names = [data.name if uses[data.name] == 1 else str(data.path) for data in sets]
+        return [cls.of_file(data, name) for data, name in zip(sets, names, strict=True)]
+
+    @classmethod
+    def named(cls, name: str, data: Any) -> Source:
+        if isinstance(data, Data):
+            return cls.of_file(data, name)
+        with about(name):
+            if not isinstance(data, tuple | list) or len(data) != 2:
+                raise ValueError("this must be what seem_io.load returns, or a pair (X, Y)")
+            X, Y = data
+            cells = X if hasattr(X, "iloc") else np.asanyarray(X)
+            labels = as_labels(Y)
+            labels = labels.reshape(len(labels), -1)
+            if cells.ndim != 2 or len(cells) != len(labels):
+                raise ValueError(
+                    f"X must be a dense table with Y's {len(labels)} rows, not {np.shape(X)}"
+                )
+            features = _names(X, "x", cells.shape[1])
+            return cls(name, cells, labels, features, _names(Y, "y", labels.shape[1]), None)
+
+    @property
+    def place(self) -> str:
+        """How a message refers to it."""
+        return self.name if self.file is None else str(self.file.path)
+
+    @cached_property
+    def folds(self) -> Sequence[Fold]:
+        if self.file is not None:
+            return self.file.folds
+        if len(self.Y) < FOLDS:
+            raise ValueError(f"{self.name}: {len(self.Y)} rows are too few for {FOLDS} folds")
+        return shuffled_folds(len(self.Y), FOLDS, seed=0)
+
+    def summary(self) -> str:
+        if self.file is not None:
+            return self.file.summary()
+        m, q = self.Y.shape
+        return f"{m} rows, {len(self.feature_names)} features, {q} targets"
+
+
+def _names(table: Any, letter: str, count: int) -> list[str]:
+    """A frame's column names, or else x1, x2 and so on."""
+    names = [str(name) for name in column_names(table)]
+    if len(set(names)) < len(names):
+        raise ValueError(f"two columns of {letter.upper()} have the same name; rename one")
+    return names or [f"{letter}{j + 1}" for j in range(count)]
 
 
 class Fitted:
     """A fresh copy of a method, behind an encoding that is fitted on the same rows."""
 
-    def __init__(self, model: Any, data: Data, rows: Array | slice = slice(None)) -> None:
+    def __init__(self, model: Any, source: Source, rows: Array) -> None:
+        self.encode: Callable[[Any], Any] = _as_given
+        if source.file is not None:
+            flag_gaps = getattr(model, "wants_gap_flags", False)
+            self.encode = Encoding(source.file, rows, flag_gaps).of
         self.model = unfitted(model)
-        self.encoding = Encoding(data, rows, isinstance(model, StackedForest))  # it works on ranks
-        self.model.fit(self.encoding.of(data.cells[rows]), data.Y[rows])
+        self.model.fit(self.encode(rows_of(source.cells, rows)), source.Y[rows])
 
-    def each(self, method: str, cells: Array) -> Iterator[Any]:
-        """What `predict` or `predict_proba` says of each block of rows."""
-        for rows in blocks(len(cells), _ROWS):
-            yield getattr(self.model, method)(self.encoding.of(cells[rows]))
-
-    def predict(self, cells: Array) -> Array:
-        Y = np.concatenate(list(self.each("predict", cells)))
+    def predict(self, cells: Any) -> Array:
+        """The (n, q) labels."""
+        answers = [as_labels(self.model.predict(X)) for X in self._encoded(cells)]
+        Y = np.concatenate(answers)
         return Y[:, None] if Y.ndim == 1 else Y
+
+    def predict_proba(self, cells: Any) -> Array:
+        """The (n, sum of K_j) probabilities."""
+        return np.vstack([np.hstack(self.model.predict_proba(X)) for X in self._encoded(cells)])
+
+    def _encoded(self, cells: Any) -> Iterator[Any]:
+        """A block at a time, so that memory does not grow with the number of rows."""
+        rows = np.arange(len(cells))
+        return (self.encode(rows_of(cells, rows[part])) for part in blocks(len(rows), ROWS))
+
+
+def _as_given(X: Any) -> Any:
+    return X
+
+
+# --------------------------------------------------------------------------------------- Running
+
+
+def _run(entry: Entry, source: Source, with_importance: bool) -> Run:
+    """Cross-validate one method."""
+    tested = np.concatenate([test for _, test in source.folds])
+    run = Run(entry, _settings(entry.model))
+    rng = np.random.default_rng(0)
+    predictions = []
+    losses = np.zeros((len(source.feature_names), len(source.target_names)))
+    for i, (train, test) in enumerate(source.folds, 1):
+        show_progress(f"{source.name}: {entry.label}, fold {i} of {len(source.folds)}")
+        start = time.perf_counter()
+        fitted = Fitted(entry.model, source, train)
+        Y_hat = fitted.predict(rows_of(source.cells, test))
+        run.seconds += time.perf_counter() - start
+
+        predictions.append(Y_hat)
+        for name, metric in METRICS.items():
+            run.scores.setdefault(name, []).append(metric(source.Y[test], Y_hat))
+        run.targets.append(target_scores(source.Y[test], Y_hat))
+        if with_importance:
+            losses += len(test) / len(tested) * _importance(fitted, source, test, tested, rng)
+
+    # A fold may lack a rare class, which flatters its balanced accuracy. All the folds do not.
+    run.pooled = target_scores(source.Y[tested], np.concatenate(predictions))
+    if with_importance:
+        run.importance = {
+            feature: dict(zip(source.target_names, loss.tolist(), strict=True))
+            for feature, loss in zip(source.feature_names, losses, strict=True)
+        }
+    return run
+
+
+def _importance(
+    fitted: Fitted, source: Source, test: Array, tested: Array, rng: np.random.Generator
+) -> Array:
+    """(features, targets): the accuracy lost on one fold's test rows when a column is shuffled.
+
+    The shuffled cells come from the test rows of every fold, as one fold may have too few.
+    """
+    shuffles = min(_SHUFFLED_ROWS / len(tested), _MOST_SHUFFLES)  # below 1, it is a sample
+    n = int(np.ceil(shuffles * len(test)))
+    rows = np.resize(rng.permutation(test), n)  # round and round
+    cells = rows_of(source.cells, rows)
+    truth = source.Y[rows].astype(object)
+    accuracy = (fitted.predict(cells) == truth).mean(axis=0)
+    losses = []
+    for j in range(len(source.feature_names)):
+        shuffled = cells.copy()
+        donors = rng.choice(tested, n)
+        if isinstance(cells, np.ndarray):
+            shuffled[:, j] = source.cells[donors, j]
+        else:
+            shuffled[cells.columns[j]] = source.cells.iloc[donors, j].array
+        losses.append(accuracy - (fitted.predict(shuffled) == truth).mean(axis=0))
+    return np.array(losses)
+
+
+def _run_or_refusal(entry: Entry, source: Source, with_importance: bool) -> Run:
+    """A method for which the data is too large does not stop the others."""
+    with about(source.place):
+        try:
+            return _run(entry, source, with_importance)
+        except TooLarge as error:
+            refusal = str(error)
+        except MemoryError:
+            refusal = "out of memory; use fewer rows, or --drop columns"
+        except ValueError as error:
+            raise ValueError(f"{entry.label}: {error}") from error
+        finally:
+            show_progress("")
+    return Run(entry, _settings(entry.model), refusal=refusal)
 
 
 class Report:
     """Scores by data set and method. Printed, it is the command line's report."""
 
-    def __init__(self, entries: list[Entry], sets: list[Data]) -> None:
-        self._entries, self._done = entries, list[tuple[Data, list[_Run]]]()
-        alike = Counter(data.name for data in sets)
-        self._names = {
-            data: data.name if alike[data.name] == 1 else str(data.path) for data in sets
-        }
-        for data in sets:  # a file with too few rows is refused before any long run
-            if not all(len(train) and len(test) for train, test in data.folds):
-                raise ValueError(f"{data.path}: a fold has no labelled rows; give --folds a count")
+    def __init__(
+        self, entries: list[Entry], sources: list[Source], with_importance: Collection[Entry]
+    ) -> None:
+        for source in sources:  # refused before any long run
+            if not all(len(train) and len(test) for train, test in source.folds):
+                raise ValueError(
+                    f"{source.place}: a fold has no labelled rows; give --folds a count"
+                )
+        self._entries = entries
+        self._with_importance = {entry.label for entry in with_importance}
+        self._inputs = [source.file.path for source in sources if source.file is not None]
+        self._outcomes: list[Outcome] = []
 
-    def run(self, data: Data, progress: Callable[[str], None] = lambda message: None) -> None:
-        runs = [_Run(entry) for entry in self._entries]
-        for run in runs:
-            start, label = time.perf_counter(), run.entry.label
-            with about(data.path):
-                try:
-                    for i, (train, test) in enumerate(data.folds, 1):
-                        progress(f"{data.name}: {label}, fold {i} of {len(data.folds)}")
-                        Y = Fitted(run.entry.model, data, train).predict(data.cells[test])
-                        for name, metric in METRICS.items():
-                            run.scores.setdefault(name, []).append(metric(data.Y[test], Y))
-                        run.targets.append(target_scores(data.Y[test], Y))
-                except TooLarge as error:
-                    run.scores, run.refusal = {}, str(error)
-                except MemoryError:
-                    run.scores, run.refusal = {}, "out of memory; use fewer rows, or --drop columns"
-                except ValueError as error:
-                    raise ValueError(f"{label}: {error}") from error
-            run.seconds = time.perf_counter() - start
-        self._done.append((data, runs))
+    def run(self, source: Source) -> Outcome:
+        """Add a data set's scores."""
+        runs = [
+            _run_or_refusal(entry, source, entry.label in self._with_importance)
+            for entry in self._entries
+        ]
+        train, test = source.folds[0]
+        outcome = Outcome(
+            name=source.name,
+            summary=source.summary(),
+            target_names=source.target_names,
+            Y=source.Y,
+            folds=len(source.folds),
+            first_fold_sizes=(len(train), len(test)),
+            runs=runs,
+            majority=partial(_majority_run, source),
+        )
+        self._outcomes.append(outcome)
+        return outcome
 
     @property
     def results(self) -> list[dict[str, Any]]:
-        return [
-            self._heading(data, run)
-            | {"seconds": run.seconds, **run.scores, "first_method": _versus(runs[0], run)}
-            | {
-                "targets": {
-                    name: {
-                        score: [fold[score][j] for fold in run.targets] for score in run.targets[0]
-                    }
-                    for j, name in enumerate(data.target_names)
-                }
-            }
-            for data, runs in self._done
-            for run in runs
-            if not run.refusal
-        ]
+        """An entry for each data set and method that was run, as in the JSON."""
+        return [o.as_json(run) for o in self._outcomes for run in o.runs if not run.refusal]
 
     @property
     def refused(self) -> list[dict[str, Any]]:
-        runs = [(data, run) for data, runs in self._done for run in runs if run.refusal]
-        return [self._heading(data, run) | {"reason": run.refusal} for data, run in runs]
-
-    def _heading(self, data: Data, run: _Run) -> dict[str, Any]:
-        _, _, method, learner, k = run.entry
-        return {"data": self._names[data], "method": method, "learner": learner, "k": k}
+        """The same for those that were too large to run."""
+        return [o.as_json(run) for o in self._outcomes for run in o.runs if run.refusal]
 
     def text(self, per_target: bool = False) -> str:
         """The whole report, with what `--per-target` adds if that is asked for."""
-        tables = [self.table(i, per_target) for i in range(len(self._done))]
-        return "\n".join([*tables, self.summary()]).rstrip("\n")
+        parts = [outcome_text(outcome, per_target) for outcome in self._outcomes]
+        return "\n".join([*parts, self.summary()]).rstrip("\n")
 
     __str__ = __repr__ = text
 
-    def table(self, i: int, per_target: bool) -> str:
-        data, runs = self._done[i]
-        lines = [*_describe(data, self._names[data]), *_table(data, runs)]
-        return "\n".join([*lines, *(_per_target(data, runs) if per_target else []), ""])
-
     def summary(self) -> str:
-        several = len(self._done) > 1 and len(self._entries) > 1
-        return "\n".join(_summary([runs for _, runs in self._done]) if several else [])
+        return summary_text(self._outcomes)
+
+    def write(self, path: str | os.PathLike) -> None:
+        """Save the table of data sets by methods, as .tex, .md or .csv."""
+        suffix = self._checked_suffix(Path(path), "table", TABLES)
+        write_whole(Path(path), TABLES[suffix](self._outcomes))
 
     def plot(self, path: str | os.PathLike) -> None:
         """Draw the scores, as .png, .svg or .pdf. Needs Matplotlib."""
-        if (suffix := Path(path).suffix.lower()) not in PICTURES:
-            raise ValueError(f"{path}: the name of a plot must end in .png, .svg or .pdf")
-        check_output(Path(path), [data.path for data in self._names])
-        files = [(self._names[data], runs) for data, runs in self._done]
-        write_whole(Path(path), _plot(files, suffix[1:]))
+        suffix = self._checked_suffix(Path(path), "plot", PICTURES)
+        write_whole(Path(path), picture(self._outcomes, suffix))
+
+    def _checked_suffix(self, path: Path, kind: str, suffixes: Collection[str]) -> str:
+        suffix = path.suffix.lower()
+        if suffix not in suffixes:
+            raise ValueError(f"{path}: the name of a {kind} must end in {' or '.join(suffixes)}")
+        check_output(path, self._inputs)
+        return suffix
 
 
-def _outcome(p: float, lead: float) -> str:
-    return "tie" if p >= _LEVEL else "win" if lead > 0 else "loss"
-
-
-def _versus(first: _Run, other: _Run) -> dict[str, str]:
-    """Per metric, whether `first` wins, ties or loses by the paired t-test, if it can be run."""
-    if first is other or first.refusal or other.refusal or len(first.targets) < 2:
-        return {}
-    both = {metric: (first.scores[metric], other.scores[metric]) for metric in METRICS}
-    return {m: _outcome(paired_t_test(a, b), sum(a) - sum(b)) for m, (a, b) in both.items()}
-
-
-def _spread(scores: list[float]) -> float:
-    return float(np.std(scores, ddof=1)) if len(scores) > 1 else 0.0
-
-
-# ----------------------------------------------------------------------------------------- Text
-
-
-def printable(text: str) -> str:
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
-
-
-def _wrap(text: str, indent: str = "  ") -> str:
-    return textwrap.fill(printable(text), 100, subsequent_indent=indent, break_on_hyphens=False)
-
-
-def _grid(rows: Iterable[list[str]]) -> Iterator[str]:
-    """Aligned columns. A last column that would pass 100 characters is wrapped."""
-    cells = [[printable(cell) for cell in row] for row in rows]
-    widths = [max(map(len, column)) + 3 for column in itertools.zip_longest(*cells, fillvalue="")]
-    for row in cells:
-        line = "".join(cell.ljust(width) for cell, width in zip(row, widths, strict=False))
-        yield _wrap(line.rstrip(), " " * min(sum(widths[:-1]), 60))
-
-
-def _describe(data: Data, name: str) -> Iterator[str]:
-    yield _wrap(name + repr(data).removeprefix(data.name))
-    K = [len(set(y.tolist())) for y in data.Y.T]
-    yield _wrap("Targets (classes): " + ", ".join(map("{} ({})".format, data.target_names, K)))
-
-
-def _listed(values: Iterable[Any]) -> str:
-    return ", ".join(map(str, dict.fromkeys(values)))
-
-
-def _table(data: Data, runs: list[_Run]) -> Iterator[str]:
-    """One file's part of Tables 2 to 4, with the times of Table 7."""
-    entries, several = [run.entry for run in runs], len(data.folds) > 1
-    how = f"{len(data.folds)}-fold cross-validation"
-    if not several:
-        how = "One fold: {} training rows and {} test rows".format(*map(len, data.folds[0]))
-    how += f", learner {_listed(e.learner for e in entries)}, k = {_listed(e.k for e in entries)}"
-    if partners := _listed(filter(None, (getattr(e.model, "partners", 0) for e in entries))):
-        how += f", {partners} partners"
-    yield how + "\n"
-    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
-    plus_minus = "±" if "±".encode(encoding, "ignore") else "+/-"
-    rows = [["Method", *_TITLES.values(), "Seconds"]]
-    for run in runs:
-        versus = _versus(runs[0], run)
-        cells = [
-            f"{np.mean(s):.3f}"
-            + several * f" {plus_minus} {_spread(s):.3f}{_MARKS[versus.get(metric, 'tie')]}"
-            for metric, s in run.scores.items()
-        ]
-        rows.append([run.entry.label, *([*cells, f"{run.seconds:7.2f}"] if cells else ["N/A"] * 3)])
-    yield from _grid(rows)
-    if len(runs) > 1 and several:
-        yield f"\n* {entries[0].label} is significantly better, o worse (paired t-test, {_LEVEL})"
-
-
-def _per_target(data: Data, runs: list[_Run]) -> Iterator[str]:
-    """Each target's scores beside the majority class's, and the targets it depends on most."""
-    scores = {run.entry.label: run.targets for run in runs if not run.refusal}
-    scores.setdefault("majority", [_majority(data.Y[a], data.Y[b]) for a, b in data.folds])
-    means = {
-        label: np.mean([[f["accuracy"], f["balanced_accuracy"]] for f in folds], axis=0).T
-        for label, folds in scores.items()
-    }
-    names = data.target_names
-    columns = [[label, *(f"{a:.3f} / {b:.3f}" for a, b in own)] for label, own in means.items()]
-    yield "\nAccuracy / balanced accuracy of each target"
-    for part in blocks(len(columns), (97 - max(map(len, names))) // 16):  # as many as fit a line
-        yield ""
-        yield from _grid(map(list, zip(["Target", *names], *columns[part], strict=True)))
-    if len(names) > 1:
-        yield "\nDependence between the targets (Cramer's V: 0 is none, 1 is complete)\n"
-        rows = [["Target", "Depends most on"]]
-        for j, V in enumerate(cramers_v(data.Y)):
-            closest = [s for s in np.argsort(-V, kind="stable") if s != j][:_PARTNERS]
-            rows.append([names[j], ", ".join(f"{names[s]} {V[s]:.3f}" for s in closest)])
-        yield from _grid(rows)
-
-
-def _majority(train: Array, test: Array) -> dict[str, list[float]]:
-    found = (np.unique(y, return_inverse=True) for y in train.T)
-    return target_scores(
-        test, [[classes[precedence(y).argmax()] for classes, y in found]] * len(test)
-    )
-
-
-def _summary(files: list[list[_Run]]) -> Iterator[str]:
-    """The first method against each other one over several files: Tables 5 and 6."""
-    counts, ranked = [["Against", *_TITLES.values(), "In total"]], [["Against", *_TITLES.values()]]
-    first, *rivals = (run.entry.label for run in files[0])
-    tested = sum(any(len(run.targets) > 1 for run in runs) for runs in files)
-    for i, rival in enumerate(rivals, 1):
-        pairs = [(runs[0], runs[i]) for runs in files if not (runs[0].refusal or runs[i].refusal)]
-        tallies = [Counter(_versus(*pair).get(metric) for pair in pairs) for metric in METRICS]
-        tallies.append(sum(tallies, Counter()))
-        counts.append([rival, *(f"{t['win']}/{t['tie']}/{t['loss']}" for t in tallies)])
-        ranked.append([rival, *(_signed_rank_cell(pairs, metric) for metric in METRICS)])
-    if tested:
-        yield f"Win/tie/loss of {first} over {tested} files (paired t-test, {_LEVEL})\n"
-        yield from [*_grid(counts), ""]
-    yield f"Wilcoxon signed-ranks test over the files ({_LEVEL}, which takes six files or more)\n"
-    yield from _grid(ranked)
-
-
-def _signed_rank_cell(pairs: list[tuple[_Run, _Run]], metric: str) -> str:
-    if not pairs:
-        return "N/A"
-    a, b = np.transpose([[np.mean(run.scores[metric]) for run in pair] for pair in pairs])
-    p = wilcoxon(a, b)
-    return f"{_outcome(p, signed_ranks(a, b).sum())} [p = {p:.2e}]"
-
-
-def explain(data: Data, fitted: Fitted, train: Array, cells: Array, title: str, truth: Any) -> str:
-    """Example 2 for one row, whose labels are `truth` if they are known."""
-    seem, x, names = fitted.model, fitted.encoding.of(cells[None]), data.target_names
-    trace, predicted = seem.trace(x), seem.predict(x)[0]
-    lines = [*_describe(data, data.name), f"\n{title} Its nearest of {len(train)} training rows:\n"]
-    rows = [["Row", "Distance", ", ".join(names)]]
-    for i, distance in zip(train[trace.neighbors[0]], trace.distances[0], strict=True):
-        rows.append([str(data.rows[i]), f"{distance:.3f}", ", ".join(map(str, data.Y[i]))])
-    lines += _grid(rows)
-    for j, name in enumerate(names):
-        lines.append("\n" + _wrap(f"== {name}, with classes {_listed(seem.classes_[j])}"))
-        if trace.partners[j]:
-            answers = zip(trace.partners[j], trace.labels[j][0], trace.eta[j][0], strict=True)
-            rows = [[names[partner], str(y), f"{eta:.2f}"] for partner, y, eta in answers]
-            lines += _grid([["Paired with", "Answer, Eq. (2)", "eta, Eq. (4)"], *rows])
-            Z_j = ", ".join(f"{z + 0:+.2f}" for z in trace.Z[j][0])  # + 0: no -0.00
-            lines.append(_wrap(f"Z, Eq. (6): [{Z_j}]"))
-        true = "" if truth is None else f"   True: {truth[j]}"
-        lines.append(_wrap(f"Predicted: {predicted[j]}{true}"))
-    return "\n".join(lines)
-
-
-# ------------------------------------------------------------------------------------- Pictures
-
-
-def _plot(files: list[tuple[str, list[_Run]]], suffix: str) -> bytes:
-    """A picture with a row of panels for each file, one panel for each metric."""
-    from matplotlib import rc_context
-    from matplotlib.figure import Figure
-
-    picture = io.BytesIO()
-    with rc_context({"svg.fonttype": "none", "text.parse_math": False}):  # names stay text
-        figure = Figure(figsize=(11, 3.2 * len(files) + 0.3), layout="constrained")
-        grid = figure.subplots(len(files), 3, squeeze=False)
-        for panels, (name, runs) in zip(grid, files, strict=True):
-            runs = [run for run in runs if run.scores]
-            sweep = len({run.entry.method for run in runs}) < len(runs)
-            for axes, (metric, title) in zip(panels, _TITLES.items(), strict=True):
-                (_against_k if sweep else _side_by_side)(axes, runs, metric)
-                axes.set(title=textwrap.fill(printable(name), _PANEL), ylabel=title)
-                axes.grid(axis="y", alpha=0.3)
-            if sweep:
-                panels[-1].legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
-        learners = _listed(run.entry.learner for run in files[0][1])
-        caption = f"Mean and standard deviation over the folds; learner {learners}"
-        figure.supxlabel(caption, fontsize="medium")
-        figure.savefig(picture, format=suffix, dpi=110)
-    return picture.getvalue()
-
-
-def _side_by_side(axes: Any, runs: list[_Run], metric: str) -> None:
-    """Figure 1, with a dot for each fold."""
-    for i, scores in enumerate(run.scores[metric] for run in runs):
-        offsets = np.linspace(-0.2, 0.2, len(scores)) * (len(scores) > 1)
-        axes.plot(i + offsets, scores, ".", color=f"C{i}", alpha=0.4)
-        axes.errorbar(i, np.mean(scores), _spread(scores), fmt="o", color=f"C{i}", capsize=4)
-    names = [printable(run.entry.method) for run in runs]
-    crowded = len(names) * max(map(len, names), default=0) > _PANEL
-    axes.set_xticks(range(len(runs)), names, rotation=90 * crowded)
-
-
-def _against_k(axes: Any, runs: list[_Run], metric: str) -> None:
-    """Figure 2. A method that has no k is a dashed line."""
-    for i, method in enumerate(dict.fromkeys(run.entry.method for run in runs)):
-        own = sorted((r.entry.k, r.scores[metric]) for r in runs if r.entry.method == method)
-        ks, scores = zip(*own, strict=True)
-        mean, spread = np.mean(scores, axis=1), list(map(_spread, scores))
-        if len(ks) == 1:
-            axes.axhline(mean[0], linestyle="--", color=f"C{i}", label=method)
-        else:
-            axes.errorbar(ks, mean, spread, fmt="o-", color=f"C{i}", capsize=3, label=method)
-    axes.set(xticks=sorted({run.entry.k for run in runs}), xlabel="k")
+def _majority_run(source: Source) -> Run:
+    """The score to beat. It reads no feature, so it is given none to encode or to refuse."""
+    featureless = replace(source, cells=np.zeros((len(source.Y), 1)), file=None)
+    featureless.folds = source.folds
+    entry = Entry("majority", Majority(), "majority", "", 0)
+    return _run_or_refusal(entry, featureless, with_importance=False)

@@ -34,6 +34,11 @@ def slow_neighbors(X, k, queries=None):
     return np.array(rows)
 
 
+def slow_folds(m, count, seed):
+    fold_of = np.random.default_rng(seed).permutation(m) % count
+    return [(np.flatnonzero(fold_of != f), np.flatnonzero(fold_of == f)) for f in range(count)]
+
+
 def commonest(votes, y):
     """The class with the most votes; then the one that is commoner in y; then the first in y."""
     votes, y = list(votes), list(y)

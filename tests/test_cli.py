@@ -6,6 +6,7 @@ import os
 import re
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -77,7 +78,10 @@ def test_the_seed_reaches_the_learner(run):
         ("a.csv --targets last:4", ["--targets", "1 to 3"]),
         ("a.csv --drop size,city", ["no column is left"]),
         ("a.csv --encoding nope", ["--encoding nope"]),
-        ("a.csv -o out.csv", ["--predict"]),
+        ("a.csv -o out.txt", ["--predict", ".tex"]),
+        ("a.csv -o a.csv", ["input"]),
+        ("a.csv --explain 1 -o out.md", ["--explain"]),
+        ("a.csv --predict a.csv --importance", ["--importance"]),
         ("a.csv --explain 25", ["1 to 24"]),
         ("a.csv --proba", ["--predict"]),
         ("a.csv --joint", ["forest"]),
@@ -98,7 +102,7 @@ def test_mistakes(argv, words, refused):
     refused(*argv.split(), saying=words)
 
 
-@pytest.mark.parametrize("place", [(seem_io, "_features"), (SEEM, "_fit"), (seem_cli, "as_csv")])
+@pytest.mark.parametrize("place", [(seem_io, "read_features"), (SEEM, "fit"), (seem_cli, "as_csv")])
 def test_running_out_of_memory_is_one_line(place, refused, monkeypatch):
     def exhaust(*_):
         raise MemoryError
@@ -169,6 +173,28 @@ def test_predict_reads_values_as_training_did(run):
     assert (out.split(), err) == (["y_a", "q", "r", "p", "s"], "")
 
 
+@pytest.mark.parametrize("options", [[], ["--nominal", "remark"], ["--scale", "rank"]])
+def test_a_column_that_is_empty_in_training_accepts_anything(options, run):
+    write(text_of([["remark", *HEADER], *(["", *row] for row in ROWS)]))
+    argv = ["a.csv", "--predict", "new.csv", "--method", "br", "--proba", *options]
+    write("remark,size,city\n,1,東京\n,22,東京\n", "new.csv")
+    expected = run(*argv)
+    for text in ("remark,size,city\nlate,1,東京\n1e9,22,東京\n", "size,city\n1,東京\n22,東京\n"):
+        write(text, "new.csv")
+        assert run(*argv) == expected
+
+
+@pytest.mark.parametrize("name", ["#items", "# of items", "#"])
+@pytest.mark.parametrize("first_in_training", [True, False])
+def test_a_name_with_a_hash_is_found_again(name, first_in_training, run):
+    order = [0, 1, 2, 3] if first_in_training else [1, 0, 2, 3]
+    write(text_of([row[j] for j in order] for row in [[name, *HEADER[1:]], *ROWS]))
+    new = [["city", name], ["東京", 1], ["東京", 22]]
+    write(text_of([row[j] for j in order[:2]] for row in new), "new.csv")
+    out = run("a.csv", "--predict", "new.csv", "--method", "br").out
+    assert out.split() == ["y_kind,y_level", "None,0", "<=50K,0"]
+
+
 def test_predict_names_empty_features_and_the_method_used(run):
     write(CLEAN), write("size,city\n?,?\n", "new.csv")
     err = run("a.csv", "--predict", "new.csv", "--method", "br,seem").err
@@ -183,7 +209,7 @@ def test_keep_copies_cells_as_written(run):
 
 
 def test_proba_adds_a_column_for_each_class(run, monkeypatch):
-    monkeypatch.setattr(seem_report, "_ROWS", 7)
+    monkeypatch.setattr(seem_report, "ROWS", 7)
     header, *rows = csv.reader(run(write(CLEAN), "--predict", "a.csv", "--proba").out.splitlines())
     assert header[2:] == ["y_kind=<=50K", "y_kind=None", "y_level=-1", "y_level=0", "y_level=1"]
     data = load("a.csv")
@@ -208,6 +234,32 @@ def test_output_never_replaces_an_input(refused):
     for name in ("a.csv", "./new.csv", "link.csv"):
         refused("a.csv", "--predict", "new.csv", "-o", name, saying=["input"])
         assert Path(name).read_text("utf-8") == CLEAN
+
+
+@pytest.mark.parametrize("argv", ["--predict a.csv -o out.csv", "-o out.tex"])
+def test_a_folder_that_cannot_be_written_is_refused_before_the_fit(argv, refused, monkeypatch):
+    def deny(**_):
+        raise PermissionError(13, "Permission denied")  # permissions do not stop root
+
+    monkeypatch.setattr(tempfile, "TemporaryFile", deny)
+    monkeypatch.setattr(SEEM, "fit", lambda *_: pytest.fail("it was fitted"))
+    refused(write(CLEAN), *argv.split(), saying=["out.", "Permission denied"])
+
+
+@pytest.mark.parametrize("unbuffered", ["", "1"])
+@pytest.mark.parametrize("argv", [["--predict", FLARE], ["--json"], ["--per-target"], ["--help"]])
+def test_output_that_is_cut_short_is_an_error(argv, unbuffered):
+    resource = pytest.importorskip("resource")
+    with open("out", "wb") as out:
+        done = process(
+            *[FLARE, "--method", "majority", *argv],
+            stdout=out,
+            stderr=subprocess.PIPE,
+            env=os.environ | {"PYTHONUNBUFFERED": unbuffered, "PYTHONDONTWRITEBYTECODE": "1"},
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (300, 300)),
+        )
+    assert done.returncode == 2 and done.stderr.count(b"\n") == 1
+    assert b"cannot write the results" in done.stderr
 
 
 def test_output_keeps_the_old_files_permissions(run):

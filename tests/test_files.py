@@ -18,6 +18,7 @@ from helpers import (
     learnable,
     peak_bytes,
     read,
+    slow_folds,
     text_of,
     write,
     write_mat,
@@ -26,8 +27,8 @@ from numpy.testing import assert_allclose
 
 import metrics
 import seem_cli
+import seem_columns
 import seem_formats
-import seem_io
 from seem import SEEM
 from seem_io import load
 
@@ -57,6 +58,12 @@ FORMS = {
     "comment with as many commas": "# site 4, spring, v2, draft\n" + CLEAN,
     "comment among the rows": CLEAN.replace("\n5.25", "\n# checked, twice\n5.25"),
     "header as NumPy writes it": "# " + CLEAN,
+    "wide title": "Survey,,,2024\n" + CLEAN,
+    "wide title with three cells": "Survey,,spring,2024\n" + CLEAN,
+    "title wider than the table": "Towns, by size, in 2026, all, of, them\n" + CLEAN,
+    "wide title above NumPy's header": "Survey,,,2024\n# " + CLEAN,
+    "comment without a space": "#site 4,spring,v2,draft\n" + CLEAN,
+    "comment that names the targets": "# y_kind, y_level\n" + CLEAN,
     "full title": "Towns,by,their,size\n" + CLEAN,
     "exponents": CLEAN.replace(".25", "25e-2").replace(",1\n", ",1e0\n", 2),
     "decomposed accents": CLEAN.replace("ü", "u\u0308", 2),
@@ -99,6 +106,11 @@ AMBIGUOUS = {
     ),
     "spaces as separators": ("x y_a\n1 p\n2 q\n", "one column", "separate"),
     "row of units": (changed("\n", "\nkm,name,kind,level\n"), "line 2", "'km'"),
+    "one word on most rows": (
+        table_of(lambda i: ["n.d." if i % 4 else i / 7, i % 2], 30),
+        "'c'",
+        "'n.d.'",
+    ),
     "underscore": (changed("2.25", "2_25"), "row 3", "'2_25'"),
     "repeated name": (changed("city", "size"), "'size'", "columns 1, 2", "rename"),
     "repeated header": (CLEAN + CLEAN, "line 26", "repeats the header"),
@@ -124,12 +136,37 @@ def test_csv_refusals(case, refused):
     refused(write(text), saying=["a.csv", *words])
 
 
-@pytest.mark.parametrize(
-    "form", ["title", "pandas index", "comment with as many commas", "header as NumPy writes it"]
-)
+@pytest.mark.parametrize("form", FORMS)
 def test_the_header_when_no_name_points_to_it(form):
     table = read(write(FORMS[form].replace("y_", "")), targets="last:2")
     assert table == [["size", "city", "kind", "level"], *EXPECTED[1:]]
+
+
+@pytest.mark.parametrize("row", [0, 1, 15, 23])
+def test_a_cell_that_looks_like_a_target_is_not_the_header(row, refused):
+    rows = [[r[0], "y_axis" if i == row else "x_axis", *r[2:]] for i, r in enumerate(ROWS)]
+    write(text_of([["size", "side", "kind", "level"], *rows]))
+    table = read("a.csv", targets="last:2")
+    assert table[0] == ["size", "side", "kind", "level"] and len(table) == 25
+    refused("a.csv", saying=["no targets", "line 1"])
+    refused("a.csv", "--targets", "y_axis", saying=["no column 'y_axis'", "line 1"])
+
+
+def test_a_first_row_of_rare_words_is_not_the_header():
+    rows = [["colour", "kind"], ["mauve", "odd"], *[["red", "p"], ["blue", "q"]] * 3]
+    assert read(write(text_of(rows)), targets="last:1") == rows
+
+
+def test_a_first_name_keeps_its_hash_unless_it_is_asked_for_without():
+    write("#" + CLEAN)
+    assert read("a.csv")[0] == read("a.csv", targets="last:2")[0] == ["#size", *HEADER[1:]]
+    assert read("a.csv", drop="size")[0] == HEADER[1:]
+
+
+def test_a_header_that_resembles_the_rows_gets_a_note():
+    rows = [[i / 7, i % 5, i % 3, row[2]] for i, row in enumerate(ROWS)]
+    (note,) = load(write(text_of([[400, 410, 420, "kind"], *rows])), "last:1").notes
+    assert "resembles" in note
 
 
 def test_numbers_may_name_columns_but_data_may_not(refused):
@@ -182,6 +219,7 @@ def test_missing_replaces_the_usual_words(run):
 @pytest.mark.parametrize(
     ("a", "b", "merged", "if_nominal"),
     [("1", "1.0", True, True), ("0.5", "0.50", True, False), ("TRUE", "True", True, False)]
+    + [("1.1", "1.10", True, False)]
     + [(".5", "5e-1", True, False), ("1", "+1", True, False), ("007", "7", False, False)],
 )
 def test_one_value_in_two_spellings(a, b, merged, if_nominal):
@@ -210,6 +248,7 @@ NOTES = {
     "totals": (CLEAN + "282,all,total,24\n", "line 26", "y_kind = 'total', y_level = '24'"),
     "descriptions": ("c,y_a\nits colour,its grade\n" + "a,p\nb,q\n" * 3, "line 2", "'its grade'"),
     "comment": (FORMS["comment among the rows"], "comment", "line 7"),
+    "row with a hash": ("c,y_a\n#a,p\n" + "a,p\nb,q\n" * 3, "line 2", "starts with #"),
     "typing": (changed("New York", "new york"), "line 4", "letter case"),
     "unlabelled": (changed("None", "?"), "1 of 24", "line 2"),
     "title": (FORMS["title"], "line 3"),
@@ -229,16 +268,63 @@ def test_notes_are_rare():
     for path in (FLARE, write(CLEAN), write(ARFF, "a.arff"), learnable("b.csv")):
         assert load(path).notes == []
     assert load(write(NOTES["far cell"][0]), scale="rank").notes == []
-    rows = [[i % 5 + 1e6 * (i == 0)] * 50 + [i % 2] for i in range(30)]
+    rows = [[i / 7 + 1e6 * (i == 0)] * 50 + [i % 2] for i in range(30)]
     (note,) = load(write(text_of([[*range(50), "y_a"], *rows]))).notes
     assert len(note) < 400
 
 
+def test_copies_of_rows_get_a_note_and_natural_repeats_do_not():
+    def notes(X, copies):
+        rows = np.column_stack([X, rng.integers(2, size=(len(X), 2))]).tolist()
+        rows += rows[:copies]
+        return load(write(text_of([[*range(X.shape[1]), "y_a", "y_b"], *rows]))).notes
+
+    rng = np.random.default_rng(0)
+    for X in (rng.random((150, 5)), rng.integers(4, size=(150, 10)), rng.random((150, 2))):
+        assert notes(X, 5) == []
+        assert "150 of 300 rows repeat" in notes(X, 150)[0]
+    assert "50 of 200 rows repeat" in notes(rng.random((150, 5)), 50)[0]
+    assert notes(rng.integers(3, size=(300, 4)), 0) == []
+    header, *rows = Path(FLARE).read_text().splitlines(keepends=True)
+    assert "repeat" in load(write(header + "".join(rows * 2))).notes[0]
+
+
+@pytest.mark.parametrize(("delimiter", "mark"), [(";", "."), ("\t", ",")])
+def test_another_column_can_show_that_a_mark_is_for_decimals(delimiter, mark):
+    text = "x;z;y_a\n1.250;0.5;p\n7;1.5;q\n".replace(".", mark).replace(";", delimiter)
+    assert read(write(text))[1] == [1.25, 0.5, "p"]
+
+
+def test_a_few_one_hot_columns_have_no_limit(monkeypatch):
+    monkeypatch.setattr(seem_columns, "_MAX_ONE_HOT", 10)
+    assert load(write(table_of(lambda i: [f"v{i % 100}", i % 2], 300))).X.shape == (300, 101)
+
+
+def test_one_long_label_does_not_widen_the_others():
+    data = load(write(table_of(lambda i: ["a", "x" * 5000 if i < 2 else "p"], 300)))
+    assert data.Y[0, 0] == "x" * 5000 and data.Y.nbytes < 300 * 100
+
+
+def test_folds_are_made_one_at_a_time():
+    write(table_of(lambda i: ["a", i % 2], 3000))
+    load("a.csv")
+    assert peak_bytes(lambda: all(load("a.csv", folds=3000).folds)) < 3000 * 3000
+    folds = load("a.csv", folds=3000).folds
+    assert len(folds) == 3000 and repr(folds[-2:]) == repr([folds[2998], folds[-1]])
+
+
+@pytest.mark.parametrize("text", [CLEAN, changed("New York", '"New York')])
+def test_the_csv_modules_limit_is_left_as_it_was(text, capsys):
+    limit = csv.field_size_limit(12345)
+    seem_cli.main([write(text), "--method", "majority"])
+    assert csv.field_size_limit(limit) == 12345
+
+
 def test_limits_are_inclusive(monkeypatch, refused):
     write(table_of(lambda i: [f"v{i % 1000}", i % 100], 2000))
-    monkeypatch.setattr(seem_io, "_MAX_ONE_HOT", 2000 * 1000)
+    monkeypatch.setattr(seem_columns, "_MAX_ONE_HOT", 2000 * 1000)
     assert len(read("a.csv")) == 2001
-    monkeypatch.setattr(seem_io, "_MAX_ONE_HOT", 2000 * 1000 - 1)
+    monkeypatch.setattr(seem_columns, "_MAX_ONE_HOT", 2000 * 1000 - 1)
     refused("a.csv", saying=["2,000 rows by 1,000", "'c'", "--drop"])
     monkeypatch.setattr(seem_formats, "MAX_CELLS", 5999)
     refused("a.csv", saying=["line 2001", "limit"])
@@ -247,6 +333,7 @@ def test_limits_are_inclusive(monkeypatch, refused):
 def test_reading_holds_no_string_for_each_cell():
     X = np.random.default_rng(0).random((30_000, 10)).round(6)
     write(text_of([[*range(10), "y_a"], *([*x, i % 2] for i, x in enumerate(X.tolist()))]))
+    load(FLARE)  # what NumPy imports on first use is not the file's
     assert peak_bytes(lambda: load("a.csv")) < 6 * X.nbytes
 
 
@@ -266,7 +353,7 @@ def test_counted_folds_are_those_of_cross_validate():
         ({"seed": 2}, 10, 2),
         ({"folds": 3, "seed": 1}, 3, 1),
     ]:
-        assert repr(load(write(CLEAN), **options).folds) == repr(metrics.k_fold(24, folds, seed))
+        assert repr(load(write(CLEAN), **options).folds) == repr(slow_folds(24, folds, seed))
 
 
 @pytest.mark.parametrize(
@@ -319,6 +406,51 @@ def test_arff_strings_and_dates():
         17.0,?,'01/02/1970 01:00',p"""
     rows = [["17", 65, 86400, "p"], ["17.0", None, 31 * 86400 + 3600, "p"]]
     assert read(write(text, "a.arff"))[1:] == rows
+
+
+def arff_of(kind, cell, relation="'r: -C -1'"):
+    text = f"@relation {relation}\n@attribute x {kind}\n@attribute y {{p}}\n@data\n{cell},p\n"
+    return write(text, "a.arff")
+
+
+@pytest.mark.parametrize(
+    ("pattern", "cell", "hours"),
+    [
+        ("MM/dd/yyyy hh:mm a", "01/02/1970 01:30 PM", 37.5),
+        ("M/d/yy h a", "1/1/70 12 AM", 0),
+        ("EEE, d MMM yyyy HH:mm:ss Z", "Fri, 2 Jan 1970 03:00:00 +0200", 25),
+        ("yyyy-MM-dd'T'HH:mmXXX", "1970-01-01T00:00-01:00", 1),
+        ("EEEE MMMM d yyyy H 'o''clock' %", "Friday January 2 1970 5 o'clock %", 29),
+    ],
+)
+def test_java_date_patterns(pattern, cell, hours):
+    assert read(arff_of(f'date "{pattern}"', f'"{cell}"'))[1] == [hours * 3600, "p"]
+
+
+@pytest.mark.parametrize("pattern", ["yyyy ww", "yyyy yyyy"])
+def test_a_date_pattern_that_we_cannot_read_is_blamed(pattern):
+    arff_of(f'date "{pattern}"', '"2021 07"')
+    with pytest.raises(ValueError, match=f"cannot read .* pattern '{pattern}'") as refusal:
+        load("a.arff")
+    assert "2021" not in str(refusal.value)
+    assert read("a.arff", nominal="x")[1] == ["2021 07", "p"]
+
+
+def test_arff_nan_is_a_gap_only_among_numbers():
+    assert read(arff_of("numeric", "NaN"))[1] == read("a.arff", missing="0")[1] == [None, "p"]
+    assert read(arff_of("{NaN}", "NaN"))[1] == ["NaN", "p"]
+
+
+@pytest.mark.parametrize("space", ["\u00a0", "\u3000", "\u2009"])
+def test_only_ascii_spaces_split_arff_values(space):
+    assert read(arff_of(f"{{a{space}b}}", f"a{space}b"))[1] == [f"a{space}b", "p"]
+
+
+@pytest.mark.parametrize(
+    "relation", ["'t -C 1: -C -1'", "'t: -c 1 -C -1'", "'t: -c -1'", "t: -C -1", "'t:-C -1 -R 3'"]
+)
+def test_mekas_options(relation):
+    assert load(arff_of("numeric", "1", relation)).target_names == ["y"]
 
 
 def test_mulans_label_file_wins_over_the_relation(refused):
@@ -376,7 +508,7 @@ def test_arff_refusals(old, new, words, refused):
 def test_mat_round_trip(seed, run):
     rng = np.random.default_rng(seed)
     X, Y = rng.random((30, 1 + seed)), rng.integers(1, 4, (30, 1 + seed % 3), np.uint8)
-    folds = metrics.k_fold(30, 3, seed + 1)
+    folds = slow_folds(30, 3, seed + 1)
     rows = [[*x, *y] for x, y in zip(X, Y, strict=True)]
     assert read(write_mat(X, Y, folds))[1:] == rows
     (result,) = json.loads(run("a.mat", "--json", "--method", "seem").out)["results"]
@@ -404,8 +536,16 @@ def test_the_authors_split_is_one_fold(run):
     )
 
 
+@pytest.mark.parametrize(("top", "scaled_top"), [(0.5, 0.5), (50, 1)])
+def test_a_split_is_scaled_unless_it_lies_in_the_unit_range(top, scaled_top):
+    X, Y = np.linspace(0, top, 20)[:, None], np.ones((20, 2))
+    parts = {"X_train": X, "y_train": Y, "X_test": X, "y_test": Y}
+    pytest.importorskip("scipy.io").savemat("a.mat", parts)
+    assert load("a.mat").X.max() == scaled_top
+
+
 def test_a_fold_column_beside_a_mat_file(run):
-    write_mat(*dataset(), metrics.k_fold(120, 4, 0)), write(NOTES["fold"][0], "b.csv")
+    write_mat(*dataset(), slow_folds(120, 4, 0)), write(NOTES["fold"][0], "b.csv")
     results = json.loads(run("a.mat", "b.csv", "--folds", "fold", "--method", "br", "--json").out)
     assert [len(result["exact_match"]) for result in results["results"]] == [4, 3]
 
@@ -437,6 +577,69 @@ def test_csv_round_trip(seed):
     cells = [[str(c).replace(".", mark) if isinstance(c, float) else c for c in r] for r in rows]
     write(text_of([header, *cells], delimiter=delimiter, quoting=quoting, lineterminator="\r\n"))
     assert read("a.csv") == [header, *rows]
+
+
+ABOVE = {  # lines above the header, for a table of some width
+    "title": lambda width: [["Orchard count"], []],
+    "padded title": lambda width: [["Orchard count"] + [""] * (width - 1), [""] * width],
+    "wide title": lambda width: [["Orchard"] + [""] * (width - 2) + ["2026"]],
+    "facts": lambda width: [["Site", "North"], ["Year", "2026"]],
+    "comment": lambda width: [["# plot 7", " autumn", " second visit"]],
+}
+HABITS = [*ABOVE, "index", "hash", "NumPy", "open ends", "empty row", "gap word", "BOM", "spaces"]
+
+
+def saved(header, rows, habits, rng):
+    """The table as a program or a person with those habits would save it."""
+    delimiter = rng.choice(",;\t|")
+
+    def written(cell):
+        if cell is None:
+            return "NA" if "gap word" in habits else ""
+        return str(cell).replace(".", "," if delimiter == ";" else ".")
+
+    lines = [list(header), *([written(cell) for cell in row] for row in rows)]
+    if "index" in habits:
+        lines = [[str(i - 1) if i else "", *line] for i, line in enumerate(lines)]
+    elif "NumPy" in habits and "hash" not in habits:
+        lines[0][0] = "# " + lines[0][0]
+    if "open ends" in habits:
+        lines = [[*line, ""] for line in lines]
+    if "spaces" in habits:
+        lines = [[line[0], *(" " + cell for cell in line[1:])] for line in lines]
+    width = len(lines[0])
+    if "empty row" in habits:
+        lines.insert(rng.randrange(1, len(lines)), [""] * width)
+    for habit in habits:
+        lines = ABOVE[habit](width) + lines if habit in ABOVE else lines
+    quoting = rng.choice([csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
+    text = text_of(
+        lines, delimiter=delimiter, quoting=quoting, lineterminator=rng.choice(["\n", "\r\n"])
+    )
+    return "\ufeff" + text if "BOM" in habits else text
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_table_saved_in_ordinary_ways_reads_as_the_clean_one(seed):
+    rng = random.Random(seed)
+    for _ in range(100):
+        habits = rng.sample(HABITS, rng.randint(0, 4))
+        targets = rng.choice([["y_sort", "y_grade"], ["sort", "grade"]])
+        header = ["#trees" if "hash" in habits else "trees", "side", "mass", *targets]
+        sides = rng.choice([["x_axis"] * 20 + ["y_axis"], ["left", "right", None]])
+        rows = [
+            [
+                rng.choice([None, *range(9)]),
+                rng.choice(sides),
+                rng.randrange(900) / 4,
+                "pq"[i % 2],
+                "123"[i % 3],
+            ]
+            for i in range(rng.randint(12, 40))
+        ]
+        option = rng.choice(["last:2", targets, None if "y_sort" in targets else targets])
+        text = saved(header, rows, habits, rng)
+        assert read(write(text), targets=option) == [header, *rows], text
 
 
 @pytest.mark.parametrize("seed", range(30))

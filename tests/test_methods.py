@@ -1,6 +1,7 @@
 """The contract of every method: labels, edge cases, errors, arguments and scikit-learn's tools."""
 
 import copy
+import datetime
 import inspect
 import itertools
 import pickle
@@ -307,7 +308,7 @@ def test_score_and_hamming_score_accept_the_same_labels():
             return "refused"
 
     X, outcomes = np.eye(4), []
-    values = [1, 1.0, 0.5, np.inf, True, "1", b"1", None, np.nan, np.datetime64("2020"), 1j]
+    values = [1, 1.0, 0.5, np.inf, True, "1", b"1", None, np.nan, datetime.date(2020, 1, 1), 1j]
     for fitted in ([1] * 4, ["1"] * 4, [b"1"] * 4):
         model = Majority().fit(X, fitted)
         for a, b in itertools.product(values, repeat=2):

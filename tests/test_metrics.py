@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from helpers import dataset
+from helpers import dataset, peak_bytes, slow_folds
 
 import metrics
 from baselines import BR, Majority
@@ -43,21 +43,54 @@ def test_frames_and_sparse_labels():
     assert metrics.hamming_score(frame, frame) == 1
     with pytest.raises(ValueError, match="one order"):
         metrics.hamming_score(frame, frame[list("bacd")])
-    with pytest.raises(ValueError, match="toarray"):
+    with pytest.raises(ValueError, match=r"Y_pred\[0, 'c'\] is missing"):
+        metrics.hamming_score(frame, frame.assign(c=None))
+    with pytest.raises(ValueError, match="toarray.*sparse_output=False"):
         metrics.hamming_score(pytest.importorskip("scipy.sparse").csr_matrix(frame), frame)
 
 
 def test_cross_validation_holds_each_row_out_once():
-    folds = metrics.k_fold(23, 5, 0)
+    folds = []
+
+    class Spy(Majority):
+        def fit(self, X, Y):
+            self.train = X[:, 0].tolist()
+            return super().fit(X, Y)
+
+        def predict(self, X):
+            folds.append((self.train, X[:, 0].tolist()))
+            return super().predict(X)
+
+    metrics.cross_validate(Spy(), np.arange(23)[:, None], [0] * 23, 5)
     assert sorted(np.concatenate([test for _, test in folds])) == list(range(23))
     assert all(sorted([*a, *b]) == list(range(23)) and len(b) in (4, 5) for a, b in folds)
     scores = metrics.cross_validate(Majority(), [[0]] * 4, ["a", "a", "a", "b"], 4)
     assert sorted(scores["exact_match"]) == [0, 1, 1, 1]
 
 
+def test_cross_validation_holds_one_fold_at_a_time():
+    class Zero:
+        def fit(self, X, Y):
+            pass
+
+        def predict(self, X):
+            return [[0]] * len(X)
+
+    X, Y = dataset(500, 1, K=(2,))
+    assert peak_bytes(lambda: metrics.cross_validate(Zero(), X, Y, 500)) < 500 * 500 * 8 / 4
+
+
+def test_a_splitter_gives_its_folds():
+    splitters = pytest.importorskip("sklearn.model_selection")
+    X, Y = dataset(noise=1)
+    for splitter, labels in [(splitters.KFold(3), Y), (splitters.StratifiedKFold(4), Y[:, 0])]:
+        expected = metrics.cross_validate(BR(), X, labels, list(splitter.split(X, labels)))
+        assert metrics.cross_validate(BR(), X, labels, splitter) == expected
+
+
 def test_cross_validation_in_plain_loops():
     (X, Y), model = dataset(noise=1), BR()
-    folds = metrics.k_fold(120, 3, 5)
+    folds = slow_folds(120, 3, 5)
     answers = [(Y[test], BR().fit(X[train], Y[train]).predict(X[test])) for train, test in folds]
     expected = {name: [f(*pair) for pair in answers] for name, f in metrics.METRICS.items()}
     masks = [[np.isin(np.arange(120), rows) for rows in fold] for fold in folds]
@@ -65,7 +98,7 @@ def test_cross_validation_in_plain_loops():
         assert metrics.cross_validate(model, X.tolist(), Y, given, 5) == expected
     assert metrics.cross_validate(model, X, Y, 3) != expected
     assert not hasattr(model, "n_features_in_")
-    for bad in (1, 121, [([0], [200])], [[0]]):
+    for bad in (1, 121, [([0], [200])], [[0]], "3", [(["a"] * 120, [0])]):
         with pytest.raises(ValueError, match="fold"):
             metrics.cross_validate(model, X, Y, bad)
 

@@ -10,12 +10,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import (
-    ROOT,
-)
+from helpers import FLARE, ROOT, dataset
 
 import seem
 import seem_cli
+from seem_cart import CART
 
 
 @pytest.mark.parametrize(("path", "module"), [("seem.py", "seem"), ("host/mdc.py", "host.mdc")])
@@ -62,9 +61,13 @@ def test_imports():
     assert uses["kram"] == uses["mdknn"] == uses["baselines"] == uses["seem_cart"] == {"seem"}
     assert {name for name in uses if uses[name] & {"metrics", "baselines"}} == {
         "seem_report",
+        "seem_output",
         "seem_cli",
         "benchmark",
     }
+    assert {name for name in uses if "baselines" in uses[name]} == {"seem_cli", "benchmark"}
+    assert uses["seem_io"] == {"seem_columns", "seem_formats"}
+    assert (uses["seem_columns"], uses["seem_formats"]) == ({"seem_formats"}, set())
     packaged = re.search(r"py-modules = (\[.*?\])", (ROOT / "pyproject.toml").read_text(), re.S)[1]
     assert set(ast.literal_eval(packaged)) == set(modules) - {"benchmark"}
 
@@ -104,3 +107,25 @@ def test_the_manuals_code_runs(capsys):
     out = capsys.readouterr().out
     assert re.search(r"\nmine +0\.9", out) and "[['high', 1], ['low', 0]]" in out
     assert Path("scores.png").stat().st_size > 1000
+    assert "flare1 & " in Path("table.tex").read_text()
+
+    X, Y = dataset(80)
+    trace = names["WeightedSEEM"](k=4).fit(X[:70], Y[:70]).trace(X[70:])
+    said = seem.SEEM(k=4).fit(X[:70], Y[:70]).trace(X[:70]).labels[0]
+    right = (said == Y[:70, [0]])[trace.neighbors]
+    for i, distances in enumerate(trace.distances):
+        assert trace.eta[0][i] == pytest.approx(np.average(right[i], 0, 1 / distances))
+
+    # A full-grown tree is right on all its own rows, so only out-of-fold answers show it erring.
+    assert np.min(seem.SEEM(CART(2)).fit(X, Y).trace(X).eta) == 1
+    assert 0.3 < np.mean(names["OutOfFoldSEEM"](CART(2)).fit(X, Y).trace(X).eta) < 0.8
+
+
+def test_the_readme_shows_what_the_first_command_prints(run):
+    shown = re.search(r"```text\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.S)[1]
+    printed = run(FLARE).out
+    for text in (shown, printed):
+        assert len(re.findall(r"0\.\d{3}", text)) == 18
+    figures = [np.array(re.findall(r"0\.\d{3}", text), float) for text in (shown, printed)]
+    assert figures[0] == pytest.approx(figures[1], abs=0.01)
+    assert shown.splitlines()[:3] == printed.splitlines()[:3]

@@ -10,6 +10,9 @@ from helpers import CLEAN, LEARNERS, dataset, write
 from baselines import BR
 from mdknn import MDKNN
 from seem import SEEM, LogisticRegression, SoftmaxRegression
+from seem_forest import StackedForest
+from seem_io import load
+from seem_report import compare
 
 PAIRWISE = {"learner": None, "k": 10, "partners": None}
 CHAINS = {"learner": None, "members": 10, "seed": 0}
@@ -34,6 +37,11 @@ SIGNATURES = {
     },
     "metrics.cross_validate": {"model": NEEDED, "X": NEEDED, "Y": NEEDED, "folds": 10, "seed": 0},
     **{f"metrics.{name}": {"a": NEEDED, "b": NEEDED} for name in ("paired_t_test", "wilcoxon")},
+    "seem.cramers_v": {"Y": NEEDED},
+    "seem_forest.StackedForest": {"trees": 100, "seed": 0, "joint": False},
+    "metrics.target_scores": {"Y_true": NEEDED, "Y_pred": NEEDED},
+    "seem_io.load": {"path": NEEDED, "targets": None},
+    "seem_report.compare": {"methods": NEEDED, "data": NEEDED},
     "seem_cli.main": {"argv": None},
 }
 
@@ -83,6 +91,40 @@ def test_flags_and_json_keys(run):
     assert report["results"][0]["first_method"] == {}
     assert run("a.csv", "--predict", "a.csv", "-o", "b.csv", "--folds", "99").out == ""
     assert "Eq. (6)" in run("a.csv", "--explain", "1").out
+
+
+def test_trace_and_the_forests_probabilities():
+    X, Y = dataset(40, K=(2, 3))
+    fields = ("neighbors", "distances", "partners", "labels", "eta", "Z")
+    assert SEEM().fit(X, Y).trace(X=X)._fields[:6] == fields
+    assert [P.shape for P in StackedForest(2).fit(X, Y).predict_proba(X=X)] == [(40, 2), (40, 3)]
+
+
+def test_load_and_compare():
+    options = dict.fromkeys(["nominal", "drop", "folds", "missing", "test", "keep"])
+    options |= {"scale": "range", "encoding": "utf-8", "seed": 0}
+    parameters = inspect.signature(load).parameters
+    assert {name: parameters[name].default for name in options} == options
+    data = load(write(CLEAN), **options)
+    assert (data.X.shape, data.Y.shape, data.notes) == ((24, 4), (24, 2), [])
+    assert (data.feature_names[0], data.target_names) == ("size", ["y_kind", "y_level"])
+    train, test = data.folds[0]
+    assert (len(data.folds), len(train), len(test)) == (10, 21, 3)
+    data.folds = data.folds[:2]
+    for sets in (data, [data], iter([data])):
+        report = compare(methods={"br": BR()}, data=sets)
+        (result,) = report.results
+        assert report.refused == [] and len(result["targets"]["y_kind"]["accuracy"]) == 2
+        assert len(result["targets"]["y_kind"]["balanced_accuracy"]) == 2
+    assert report.text(per_target=True).startswith(str(report))
+    assert list(inspect.signature(report.plot).parameters) == ["path"]
+
+
+def test_flags_of_the_forest_and_of_reading(run):
+    argv = [write(CLEAN), "--method", "forest", "--joint", "--missing", "?", "--scale", "rank"]
+    assert "balanced accuracy" in run(*argv, "--test", "a.csv", "--per-target").out
+    out = run(*argv, "--predict", "a.csv", "--keep", "city", "--proba").out
+    assert out.startswith("city,y_kind,y_level,y_kind=<=50K,")
 
 
 def test_flags_cut_short(run):

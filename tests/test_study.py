@@ -1,17 +1,19 @@
 """`compare` and its report."""
 
+import csv
+import itertools
 import json
 import re
+import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import CLEAN, FLARE, learnable, slow_neighbors, text_of, write
+from helpers import CLEAN, FLARE, dataset, learnable, slow_neighbors, text_of, write
 from numpy.testing import assert_allclose
 
 import metrics
 import seem
-import seem_report
 from baselines import BR, ECC, Majority
 from kram import KRAM
 from mdknn import MDKNN
@@ -38,6 +40,7 @@ def untimed(results):
 def test_compare_in_plain_loops():
     data, mine = load(learnable("a.csv"), folds=4), Nearest()
     (result,) = compare({"mine": mine}, data).results
+    answers = np.empty_like(data.Y)
     for i, (train, test) in enumerate(data.folds):
         X = (data.cells - data.cells[train].min(axis=0)) / np.ptp(data.cells[train], axis=0)
         predicted = data.Y[train][slow_neighbors(X[train], 1, X[test])[:, 0]]
@@ -45,6 +48,9 @@ def test_compare_in_plain_loops():
             assert result[name][i] == metric(data.Y[test], predicted)
         for score, values in metrics.target_scores(data.Y[test], predicted).items():
             assert [result["targets"][name][score][i] for name in ("y_a", "y_b", "y_c")] == values
+        answers[test] = predicted
+    pooled = [target["pooled_balanced_accuracy"] for target in result["targets"].values()]
+    assert pooled == pytest.approx(metrics.target_scores(data.Y, answers)["balanced_accuracy"])
     assert not vars(mine)
 
 
@@ -103,8 +109,10 @@ def test_per_target(run):
     out, V = run(*argv, "--per-target").out, seem.cramers_v(load(FLARE).Y)
     results = json.loads(run(*argv, "--json", "--method", "seem,majority").out)["results"]
     for name in results[0]["targets"]:
-        means = [np.mean(list(result["targets"][name].values()), axis=1) for result in results]
-        assert "   ".join([name, *(f"{a:.3f} / {b:.3f}" for a, b in means)]) in out
+        pooled = [result["targets"][name]["pooled_balanced_accuracy"] for result in results]
+        assert re.search(rf"{name} .* / {pooled[0]:.3f} .* / {pooled[1]:.3f}\n", out)
+    majority = [target["pooled_balanced_accuracy"] for target in results[1]["targets"].values()]
+    assert majority == pytest.approx([1 / 3, 1 / 4, 1 / 2])
     assert f"y_x_class   y_m_class {V[1, 2]:.3f}, y_c_class {V[0, 2]:.3f}" in out
     assert "balanced" not in run(*argv).out
 
@@ -129,13 +137,181 @@ def test_marks_counts_and_wilcoxon(run):
     assert run(files[0], "--method", "majority,br").out.splitlines()[6].count(" o ") == 3
 
 
-@pytest.mark.parametrize(("lead", "outcome"), [(0.75, "tie"), (0.76, "win"), (-0.76, "loss")])
-def test_the_level_of_significance(lead, outcome):
-    def scored(scores):
-        return seem_report._Run(None, dict.fromkeys(metrics.METRICS, scores), [{}] * 10)
+class Errs(Nearest):
+    """Answers 0, but for the rows that one column of X marks."""
 
-    differences = np.array([1, -1] * 5) + lead  # t = 3 lead, and 2.262 is the critical value
-    assert set(seem_report._versus(scored(differences), scored([0] * 10)).values()) == {outcome}
+    def __init__(self, column):
+        self.column = column
+
+    def predict(self, X):
+        return X[:, [self.column]].astype(int).astype(str)
+
+
+@pytest.mark.parametrize(("lead", "outcome"), [(15, "tie"), (16, "win"), (-16, "loss")])
+def test_the_level_of_significance(lead, outcome):
+    errors = [(50, 50 + lead + swing) for swing in [20, -20] * 5]  # t = 0.15 lead, against 2.262
+    rows = [[f, int(i < a), int(i < b), 0] for f, (a, b) in enumerate(errors) for i in range(100)]
+    data = load(write(text_of([["fold", "a", "b", "y_a"], *rows])), folds="fold")
+    results = compare({"a": Errs(0), "b": Errs(1)}, data).results
+    assert results[1]["first_method"]["hamming_score"] == outcome
+
+
+def test_the_header_names_only_the_settings_in_use(run):
+    for methods, settings in [
+        ("forest,majority,gmml", ""),
+        ("br,stack,vote", ", learner lr"),
+        ("forest,kram", ", learner lr, k = 10"),
+    ]:
+        out = run(write(CLEAN), "--folds", "2", "--method", methods).out
+        assert out.splitlines()[2] == "2-fold cross-validation" + settings
+    assert "cross-validation\n" in str(compare({"mine": Nearest()}, load("a.csv")))
+    assert "learner lr, k = 3\n" in str(compare({"kram": KRAM(k=3)}, load("a.csv")))
+
+
+def test_a_dict_names_files_and_pairs_and_x_is_used_as_given():
+    X, Y = dataset(60)
+    X *= [1, 1000, 1, 1, 1]  # scaling would change the neighbours
+    data = load(learnable("a.csv"))
+    report = compare({"mine": Nearest()}, {"toy": (X, Y), "flat": (X, Y[:, 0]), "file": data})
+    toy, flat, file = report.results
+    assert [result["data"] for result in report.results] == ["toy", "flat", "file"]
+    assert toy.items() >= metrics.cross_validate(Nearest(), X, Y).items()
+    assert flat["targets"]["y1"] == toy["targets"]["y1"]
+    assert file["exact_match"] == compare({"mine": Nearest()}, data).results[0]["exact_match"]
+    assert "toy: 60 rows, 5 features, 4 targets" in report.text(per_target=True)
+    for bad, words in [(X, "pair"), ((X[1:], Y), "60 rows"), ((X[:5], Y[:5]), "too few")]:
+        with pytest.raises(ValueError, match=f"toy: .*{words}"):
+            compare({"mine": Nearest()}, {"toy": bad})
+
+
+def test_frames_reach_a_method_as_frames_and_lend_their_names():
+    pd = pytest.importorskip("pandas")
+
+    class ByName(Nearest):
+        def predict(self, X):
+            return (X[["side"]] == "left").to_numpy()
+
+    X = pd.DataFrame({"side": ["left", "right"] * 30, "gaps": np.nan}, index=range(60, 0, -1))
+    Y = pd.DataFrame({"is_left": X.side == "left"})
+    report = compare({"mine": ByName()}, {"toy": (X, Y)}, importance=True)
+    importance = report.results[0]["importance"]
+    assert importance == {"side": {"is_left": pytest.approx(0.5, abs=0.06)}, "gaps": {"is_left": 0}}
+    assert "majority" in report.text(per_target=True)
+
+
+def test_compare_shows_progress_on_a_terminal(capsys, monkeypatch):
+    compare({"br": BR()}, {"toy": dataset(30)})
+    assert not capsys.readouterr().err
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    compare({"br": BR()}, {"toy": dataset(30)})
+    err = capsys.readouterr().err
+    assert "toy: br, fold 10 of 10" in err and err.endswith(" " * 79 + "\r")
+
+
+# ----------------------------------------------------------------------------------- Importance
+
+
+def test_importances_agree_with_scikit_learns():
+    inspection = pytest.importorskip("sklearn.inspection")
+    X, Y = dataset(1500, K=(2, 3), noise=0.2)
+    header = [*"abcde", "y_1", "y_2"]
+    rows = [[*x, *y] for x, y in zip(X.tolist(), Y.tolist(), strict=True)]
+    write(text_of([header, *rows[:900]])), write(text_of([header, *rows[900:]]), "b.csv")
+    data = load("a.csv", test="b.csv", scale="none")
+    importance = compare({"br": BR()}, data, importance=True).results[0]["importance"]
+    for target, y in zip(header[5:], Y.T, strict=True):
+        model = seem.LogisticRegression().fit(X[:900], y[:900])
+        peer = inspection.permutation_importance(
+            model, X[900:], y[900:], n_repeats=20, random_state=0
+        )
+        assert peer.importances_mean.max() > 0.15
+        assert_allclose(
+            [importance[name][target] for name in "abcde"], peer.importances_mean, atol=0.02
+        )
+
+
+@pytest.mark.parametrize("folds", ["3", "90"])
+def test_importance_puts_a_leak_first_and_shuffles_a_category_whole(folds, run):
+    rng = np.random.default_rng(0)
+    rows = [[i, rng.random(), "uvw"[i % 3], "pqr"[i // 30], "abc"[i % 3]] for i in range(90)]
+    write(text_of([["nr", "noise", "shift", "y_job", "y_team"], *rows]))
+    argv = ["a.csv", "--method", "br,majority", "--learner", "cart", "--folds", folds]
+    br, majority = json.loads(run(*argv, "--importance", "--json").out)["results"]
+    assert list(br["importance"]) == ["nr", "noise", "shift"]
+    assert br["importance"]["shift"]["y_team"] == pytest.approx(2 / 3, abs=0.05)
+    assert majority["importance"]["nr"] == {"y_job": 0, "y_team": 0}
+    out = run(*argv, "--importance").out
+    assert f"y_job    nr {br['importance']['nr']['y_job']:.3f}" in out
+    assert "importance" not in run(*argv, "--json").out
+
+
+def test_importance_refits_nothing_and_samples_a_large_table():
+    fitted, predicted = [], []
+
+    class Spy(Majority):
+        def fit(self, X, Y):
+            fitted.append(len(X))
+            return super().fit(X, Y)
+
+        def predict(self, X):
+            predicted.append(len(X))
+            return super().predict(X)
+
+    compare({"spy": Spy()}, {"toy": dataset(20_000, 3, K=(2,))}, importance=True)
+    assert len(fitted) == 10 and sum(predicted) == 20_000 + (1 + 3) * 5000
+
+
+# --------------------------------------------------------------------------- Tables for a paper
+
+
+def test_the_tables_hold_the_reports_figures_marks_and_best(run):
+    argv = [learnable("a.csv"), learnable("b.csv", 1), "--method", "br,majority", "--folds", "4"]
+    results = json.loads(run(*argv, "--json", "-o", "t.csv").out)["results"]
+    printed = run(*argv, "-o", "t.tex").out
+    run(*argv, "-o", "t.MD")
+    latex, markdown = Path("t.tex").read_text("utf-8"), Path("t.MD").read_text("utf-8")
+    with open("t.csv", newline="") as file:
+        rows = {(r["data"], r["method"], r["metric"]): r for r in csv.DictReader(file)}
+    assert len(rows) == 2 * 2 * 3 and latex.count(r"\toprule") == markdown.count("| Data set") == 3
+    for metric, pair in itertools.product(metrics.METRICS, [results[:2], results[2:]]):
+        name = pair[0]["data"]
+        figures = [(np.mean(r[metric]), np.std(r[metric], ddof=1)) for r in pair]
+        br, majority = (f"{mean:.3f} ± {std:.3f}" for mean, std in figures)
+        assert f"| {name} | **{br}** | {majority} • |" in markdown
+        assert (
+            rf"{name} & \textbf{{{br}}} & {majority} $\bullet$ \\".replace("±", r"$\pm$") in latex
+        )
+        assert f"{br} best" in printed and f"{majority} *  " in printed
+        for method, own, marks in zip(
+            ("br", "majority"), figures, (["", "True"], ["win", "False"]), strict=True
+        ):
+            row = list(rows[name, method, metric].values())
+            assert (tuple(map(float, row[3:5])), row[5:]) == (own, marks)
+
+
+def test_names_stay_text_in_each_table():
+    name = "=a_b|c&d%*[x]\\<i>--\n"
+    report = compare({name: Majority(), "br": BR()}, {name: dataset(30)})
+    for suffix in (".tex", ".md", ".csv"):
+        report.write("t" + suffix)
+    latex = r"=a\_b\textbar{}c\&d\%{*}{[}x]\textbackslash{}\textless{}i\textgreater{}{-}{}{-}{}"
+    assert Path("t.tex").read_text("utf-8").count(latex + r"\textbackslash{}n") == 9
+    assert Path("t.md").read_text("utf-8").count(r"=a\_b\|c\&d%\*\[x\]\\\<i\>--\\n") == 7
+    with open("t.csv", newline="") as file:
+        assert list(csv.reader(file))[1][:2] == ["'" + name] * 2
+    with pytest.raises(ValueError, match=".tex or .md or .csv"):
+        report.write("t.docx")
+
+
+def test_a_table_of_one_fold_claims_no_deviation_and_shows_a_refusal():
+    class Greedy(Nearest):
+        def fit(self, X, Y):
+            raise MemoryError
+
+    report = compare({"br": BR(), "greedy": Greedy()}, load(write(CLEAN), test="a.csv"))
+    report.write("t.md"), report.write("t.csv")
+    assert re.search(r"\| a \| \d\.\d{3} \| N/A \|", Path("t.md").read_text("utf-8"))
+    assert "a,greedy,exact_match,,,,False" in Path("t.csv").read_text()
 
 
 def test_a_refused_method_lets_the_others_finish(run):
