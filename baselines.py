@@ -361,7 +361,6 @@ class GMML(Method):
 def _power(A: Array, t: float) -> Array:
     """A to the power t, for a positive definite A."""
     values, Q = np.linalg.eigh(A)
-    values = np.maximum(
-        values, np.finfo(float).eps * values.max()
-    )  # rounding may make one negative
+    least = np.finfo(float).eps * values.max()  # rounding may have made a value negative
+    values = np.maximum(values, least)
     return (Q * values**t) @ Q.T

@@ -1,6 +1,6 @@
 """Speed and memory beside the same algorithms on scikit-learn's LIBLINEAR, LIBSVM and trees.
 
-The stacked forest is timed beside scikit-learn's random forest of as many trees.
+The stacked forest, on up to four cores, is timed beside a random forest on its default one.
 
     python benchmark.py                              seeded synthetic data
     python benchmark.py Rf1.mat --learner lr,svm     your files, on their first fold

@@ -191,10 +191,8 @@ def cramers_v(Y: ArrayLike) -> Array:
 # Subtracting every row from every query is slow. So a matrix product, which is quick but rounds,
 # shortlists the few rows that could be among the k, and the definition ranks only those.
 
-BLOCK = 2**20  # numbers worked on at a time: enough for an efficient product, and light on memory
-_FEWEST = (
-    100  # queries or classes in a block: with fewer, reading X costs more than multiplying by it
-)
+_TOGETHER = 128  # queries or classes: with fewer, reading X costs more than multiplying by it
+BLOCK = 2**20  # numbers worked on at a time, where all of them could exhaust memory
 
 
 def nearest_neighbors(X: ArrayLike, k: int, queries: ArrayLike | None = None) -> Array:
@@ -244,7 +242,7 @@ class Neighbors:
         N = np.empty((len(queries), k), np.int64)
         distances = np.empty((len(queries), k))
         order = _alike_together(queries, self._center)
-        for block in blocks(len(queries), max(BLOCK // len(X), _FEWEST)):
+        for block in blocks(len(queries), _TOGETHER):
             part = order[block]
             Q = queries[part]
             query, row = product.shortlist(Q - self._center)
@@ -412,7 +410,7 @@ def _logistic(X: Array, targets: list[Array], C: float) -> list[_OneVsRest]:
     problems = [(y, c) for y in targets for c in range(y.max() + 1)]
     W = np.empty((len(problems), X.shape[1]))
     proved = abs(X).max() <= _LARGEST_PROVABLE
-    for part in blocks(len(problems), max(BLOCK // len(A), _FEWEST)):
+    for part in blocks(len(problems), _TOGETHER):
         in_class = np.array([y == c for y, c in problems[part]], A.dtype)
         rotated_W, finished = _newton(A, 2 * in_class - 1, C)
         W[part] = rotated_W @ V.T
@@ -1412,7 +1410,7 @@ def _encode(Y: Array, names: list[Any]) -> tuple[list[Array], Array]:
         distinct.sort(key=lambda label: (isinstance(label, str), label))  # numbers, then text
         code = {label: c for c, label in enumerate(distinct)}
         classes.append(np.array(distinct, y.dtype))
-        codes.append(np.array([code[label] for label in labels], np.int64))
+        codes.append(np.fromiter(map(code.get, labels), np.int64, len(labels)))
     return classes, np.column_stack(codes)
 
 

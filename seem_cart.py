@@ -31,7 +31,6 @@ from seem import Classifier, ProbabilisticLearner, TooLarge, blocks, check_count
 __all__ = ["CART"]
 
 BATCH = 2**18  # rows of all the trees that grow together: enough to fill their last levels
-_SORTED_CELLS = 2**17  # sorted at a time: so many stay in the processor's cache
 _READ_COST = 0.05  # of a cell that is only read, beside one that is sorted
 _FEWEST_FEATURES = 8  # searched at a time in a large node, since each search reads all its labels
 _LEAF = -1  # in place of a feature
@@ -242,6 +241,7 @@ class Grower:
     smallest_node: int  # that may be cut
     smallest_leaf: int = 1
     share: float = 1.0  # of the features, that a node tries
+    sorted_cells: int = 2**16  # at a time: so many stay in the processor's cache
 
     def tried(self, nodes: int) -> Array:
         """(nodes, d): the features that each node may cut."""
@@ -262,7 +262,7 @@ class Grower:
         mixed = np.minimum.reduceat(level.y, starts) < np.maximum.reduceat(level.y, starts)
         to_cut = np.flatnonzero(mixed & (level.sizes >= self.smallest_node))
         cell_cost = self.table.density * self.share + _READ_COST
-        cells = int(_SORTED_CELLS / cell_cost)  # in a piece
+        cells = int(self.sorted_cells / cell_cost)  # in a piece
         for nodes in _pieces(to_cut, level.sizes[to_cut], cells // d + 1):
             places = _ranges(starts[nodes], level.sizes[nodes])
             piece = Level.of(level.rows[places], level.y[places], level.sizes[nodes])

@@ -32,7 +32,8 @@ _MOST_TRIED = 20  # more only cost time, unless the table is very wide or mostly
 _PROJECTIONS = 3  # of the one-hot labels, in place of all of them: more gained nothing
 _POOL = 64  # projections are made once, and each node draws from them
 _MASKS = 1024  # and so are the sets of features to try
-_THREADS = 4  # at most: each holds a batch in memory, and more would wait for Python's lock
+_SORTED_CELLS = 2**17  # at a time: with fewer, the threads mostly wait for Python's lock
+_THREADS = 4  # at most, since each holds a batch in memory
 
 
 class StackedForest(Method):
@@ -220,7 +221,13 @@ class _RandomGrower(Grower):
     """Tries some of the features at each node, and judges a cut by projections of the labels."""
 
     def __init__(self, table: RankedTable, masks: Array, pool: Array, rng: np.random.Generator):
-        super().__init__(table, 2 * _SMALLEST_LEAF, _SMALLEST_LEAF, share=masks[0].mean())
+        super().__init__(
+            table,
+            smallest_node=2 * _SMALLEST_LEAF,
+            smallest_leaf=_SMALLEST_LEAF,
+            share=masks[0].mean(),
+            sorted_cells=_SORTED_CELLS,
+        )
         self.masks = masks
         self.pool = pool
         self.rng = rng
