@@ -37,7 +37,6 @@ import itertools
 import numbers
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
@@ -211,11 +210,13 @@ class Neighbors:
 
     def __init__(self, X: Array, k: int, Y: Array | None = None) -> None:
         check_count("k", k)
+        if not len(X):
+            raise ValueError(f"k = {k} needs training rows, but there are none")
         self.X = np.array(X, float, order="C")
         self.k = k
         order = np.arange(len(X)) if Y is None else _tie_order(Y)
         self._candidates = _without_spare_copies(self.X, order, k + 1)
-        self._center = np.median(self.X, axis=0)  # measured from here, most numbers round little
+        self._product = _Product(self.X[self._candidates], k + 1)
 
     def of(self, queries: Array | None = None) -> Array:
         """The (n, k) neighbours of the queries, or of the training rows."""
@@ -237,47 +238,50 @@ class Neighbors:
             raise ValueError(
                 f"k = {self.k} needs {k} training rows, but there are {len(self.X)}; lower k"
             )
-        X = self.X[self._candidates]
-        product = _Product(X - self._center, _tie_breakers(X, queries), k)
         N = np.empty((len(queries), k), np.int64)
         distances = np.empty((len(queries), k))
-        order = _alike_together(queries, self._center)
+        order = _alike_together(queries, self._product.center)
         for block in blocks(len(queries), _TOGETHER):
             part = order[block]
             Q = queries[part]
-            query, row = product.shortlist(Q - self._center)
-            squared = _squared_distances(Q, query, X, row)
-            ranked = np.lexsort((row, squared, query))  # by query, then distance, then row
+            query, candidate = self._product.shortlist(Q, k)
+            row = self._candidates[candidate]
+            squared = _squared_distances(Q, query, self.X, row)
+            ranked = np.lexsort((candidate, squared, query))  # by query, distance, then tie order
             starts = query.searchsorted(np.arange(len(Q)))  # where each query's shortlist starts
             nearest = ranked[starts[:, None] + np.arange(k)]
-            N[part] = self._candidates[row[nearest]]
+            N[part] = row[nearest]
             distances[part] = np.sqrt(squared[nearest])
         return N, distances
 
 
 class _Product:
-    """Rough distances to the rows b of B, by |a - b|² - |a|² = (a, 1) · (-2b, |b|²).
+    """Rough distances from queries a to the rows b of X, by |a - b|² - |a|² = -2 a·b + |b|².
 
-    The rows are dealt into groups, like cards. The k best groups have k rows at least as near as
-    the k-th of their bests, so no neighbour is beyond that limit, and most groups are never opened.
+    The rows are dealt into groups, like cards. The k best groups hold k rows at least as near as
+    the k-th of their bests. So no neighbour is beyond that limit, and most groups are never opened.
     """
 
-    def __init__(self, B: Array, tie_breakers: Array, k: int) -> None:
-        m, d = B.shape
-        self.k = k
-        self.groups = int((k * m) ** 0.5)  # then ranking them costs as much as opening k of them
+    def __init__(self, X: Array, most_k: int) -> None:
+        m, d = X.shape
+        self.center = np.median(X, axis=0)  # measured from here, most numbers round little
+        B = X - self.center
+        self.groups = int((min(most_k, m) * m) ** 0.5)  # ranking them then costs as much as opening
         fillers = -m % self.groups  # to make the groups equally large
-        self.table = np.zeros((d + 1, m + fillers))
+        self.table = np.zeros((d + 2, m + fillers))
         self.table[:d, :m] = -2 * B.T
-        self.table[d, :m] = (B**2).sum(axis=1) + tie_breakers
+        self.table[d, :m] = (B**2).sum(axis=1)
         self.table[d, m:] = np.finfo(float).max  # a filler is never near
+        self.table[d + 1, :m] = _tie_breakers(X)
 
-    def shortlist(self, A: Array) -> tuple[Array, Array]:
-        """Pairs (row of A, row of B), in A's order, that include each row's k nearest."""
-        rough = _product_skipping_zeros(_with_ones(A), self.table)
-        rough = rough.reshape(len(A), -1, self.groups)  # (query, member, group)
+    def shortlist(self, Q: Array, k: int) -> tuple[Array, Array]:
+        """Pairs (row of Q, row of X), in Q's order, that include each query's k nearest."""
+        A = Q - self.center
+        factors = np.column_stack([A, np.ones(len(Q)), _is_whole(Q)])  # one for each row of `table`
+        rough = _product_skipping_zeros(factors, self.table)
+        rough = rough.reshape(len(Q), -1, self.groups)  # (query, member, group)
         best = rough.min(axis=1)  # (query, group)
-        limit = np.partition(best, self.k - 1, axis=1)[:, self.k - 1]
+        limit = np.partition(best, k - 1, axis=1)[:, k - 1]
         limit = limit + _rounding_bound(A, limit)
 
         query, group = np.nonzero(best <= limit[:, None])
@@ -336,20 +340,27 @@ def _without_spare_copies(X: Array, order: Array, n: int) -> Array:
     return np.array(kept, np.int64)
 
 
-def _tie_breakers(X: Array, queries: Array) -> Array:
-    """A fraction to add to each row's rough distance, if all the cells are whole numbers.
+def _tie_breakers(X: Array) -> Array:
+    """A fraction to add to each row's rough distance from a query, if both are whole numbers.
 
     Hundreds of different one-hot rows can tie, and all would be shortlisted. But their squared
     distances are whole too, so a growing fraction puts ties in row order and moves nothing else.
     """
-    whole = (X == X.round()).all() and (queries == queries.round()).all()
-    return np.arange(len(X)) / len(X) if whole else np.zeros(len(X))
+    if _is_whole(X).all():
+        return np.arange(len(X)) / len(X)
+    return np.zeros(len(X))
+
+
+def _is_whole(rows: Array) -> Array:
+    return (rows == rows.round()).all(axis=1)
 
 
 def _product_skipping_zeros(A: Array, B: Array) -> Array:
-    """A @ B, without A's columns of zeros: they add nothing, and with one-hot rows are most."""
+    """A @ B. Where most of A's columns are all zeros, as in one-hot rows, it saves their work."""
     used = A.any(axis=0)
-    return A @ B if used.all() else A[:, used] @ B[used]
+    if used.mean() > 0.5:
+        return A @ B
+    return A[:, used] @ B[used]
 
 
 def _alike_together(queries: Array, center: Array) -> Array:
@@ -379,12 +390,12 @@ _FLOAT32_SIZE = 1e8  # C sum(x²) bounds the Hessian's condition; float32 can fi
 _LARGEST_PROVABLE = 1e13  # beside a larger cell, float64 keeps too few digits of the others
 
 
-@dataclass
 class _Planes:
     """A plane for each class. A row's class is the one on whose plane it scores highest."""
 
-    coef: Array  # (K, d)
-    intercept: Array  # (K,)
+    def __init__(self, coef: Array, intercept: Array) -> None:
+        self.coef = coef  # (K, d)
+        self.intercept = intercept  # (K,)
 
     def scores(self, X: Array) -> Array:
         return X @ self.coef.T + self.intercept
@@ -545,13 +556,13 @@ _BATCH_LIMITS = 256, 4096  # but a smaller batch is no quicker, and a larger one
 _CLASS_BATCH = 16  # rows of each class, at least, or a rare class's planes are noise
 
 
-@dataclass
 class _OneVsOne:
     """A plane for each pair of classes, and a vote. Plane [a, b] is positive where a beats b."""
 
-    coef: Array  # (K, K, d)
-    intercept: Array  # (K, K)
-    tie: Array  # (K,), from `precedence`
+    def __init__(self, coef: Array, intercept: Array, tie: Array) -> None:
+        self.coef = coef  # (K, K, d)
+        self.intercept = intercept  # (K, K)
+        self.tie = tie  # (K,), from `precedence`
 
     def votes(self, X: Array) -> Array:
         votes = np.zeros((len(self.coef), len(X)), np.int32)
@@ -1219,8 +1230,7 @@ def _is_overridden(learner: Learner) -> bool:
     return False
 
 
-@dataclass
-class _Renumbered:
+class _Renumbered(NamedTuple):
     """A classifier whose class i is the code `classes[i]`."""
 
     classifier: Any

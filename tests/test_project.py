@@ -1,7 +1,7 @@
 """What the project promises of itself: one file that works alone, the layout, and the manual."""
 
 import ast
-import importlib
+import importlib.util
 import re
 import shutil
 import subprocess
@@ -31,6 +31,15 @@ def test_the_file_works_alone(tmp_path, path, module):
         [sys.executable, "-c", program], cwd=tmp_path, capture_output=True, text=True
     )
     assert done.stdout == "[['b', 2]]\n[]\n", done.stderr
+
+
+def test_the_file_loads_from_a_path():
+    spec = importlib.util.spec_from_file_location("elsewhere", seem.__file__)
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    assert module.SEEM(k=2).fit([[0], [9]] * 6, [[0, 1], [2, 3]] * 6).predict([[9]]).tolist() == [
+        [2, 3]
+    ]
 
 
 def test_alone_the_command_line_says_what_is_missing(tmp_path):
