@@ -252,7 +252,7 @@ class _Merit(NamedTuple):
     """How good a header a line would make. Each field counts only if those before it tie."""
 
     wanted_names: int
-    has_several_cells: bool
+    spans_the_table: bool
     names: int
     few_cells_fit: int
     lowness: int  # a title stands above the header, but so does the header above a row of words
@@ -270,31 +270,34 @@ def _find_header(
     lines = [[trim(cell) for cell in cells] for cells in lines]
     columns = [Counter(column) for column in itertools.zip_longest(*lines, fillvalue="")]
     has_numbers = [len(list(filter(NUMBER.fullmatch, column))) > 1 for column in columns]
+    width = sum(any(column) for column in columns[:width])  # empty columns are no part of it
 
-    merits = []
-    fitting_cells = []
+    merits: list[_Merit] = []
     for i, cells in enumerate(lines):
-        filled = [j for j, cell in enumerate(cells) if cell]
+        filled = {j for j, cell in enumerate(cells) if cell}
         recurring = {j for j in filled if columns[j][cells[j]] > 1}
         fitting = recurring | {j for j in filled if has_numbers[j] and NUMBER.fullmatch(cells[j])}
-        names = [j for j in filled if j not in fitting and j < width]
-        beyond_the_table = [j for j in filled if j >= width]
-        may_be_a_comment = bool(_HASH.match(cells[0]))
+        names = filled - fitting
+        wanted_names = [
+            j for j in filled - recurring if wanted(cells[j]) or wanted(unhashed(cells[j]))
+        ]
+        if recurring and any(above.names > width / 2 for above in merits):
+            wanted_names = []  # below a line of names and beside a label, y_axis is only a value
+        may_be_a_comment = cells[0].startswith("#")
         cannot_be_data = any(has_numbers[j] for j in names)
-        wanted_names = [j for j in filled if wanted(cells[j]) or wanted(unhashed(cells[j]))]
         merit = _Merit(
-            wanted_names=0 if recurring else len(wanted_names),  # beside a label, y_axis is a value
-            has_several_cells=len(filled) > 1,
-            names=len(names) - len(beyond_the_table) - may_be_a_comment,
+            wanted_names=len(wanted_names),
+            spans_the_table=len(cells) >= width - 1 and 1 < len(filled) <= width,  # R omits a cell
+            names=len(names) - may_be_a_comment,
             few_cells_fit=-len(fitting),
             lowness=i if cannot_be_data else 0,
         )
+        if not merits or merit > max(merits):
+            header = i, [cells[j] for j in fitting]
         merits.append(merit)
-        fitting_cells.append([cells[j] for j in fitting])
         if len(fitting) > width / 2:
             break
-    top = merits.index(max(merits))
-    return top, fitting_cells[top]
+    return header
 
 
 def unhashed(name: str) -> str:

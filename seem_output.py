@@ -412,7 +412,7 @@ def _latex_text(name: str) -> str:
 
 def _latex(outcomes: list[Outcome]) -> bytes:
     markup = _Markup(
-        _latex_text, r" $\pm$ ", {"win": r"$\bullet$", "loss": r"$\circ$"}, r"\textbf{%s}"
+        _latex_text, r"\,$\pm$\,", {"win": r"$\bullet$", "loss": r"$\circ$"}, r"\textbf{%s}"
     )
     lines = [r"% For \input, in a document that has \usepackage{booktabs}."]
     for metric, title in _TITLES.items():
@@ -421,8 +421,8 @@ def _latex(outcomes: list[Outcome]) -> bytes:
         lines += [
             "",
             r"\begin{table}",
-            r"\centering\small",
-            r"\caption{" + caption + "}",
+            r"\centering\footnotesize\setlength{\tabcolsep}{3pt}",
+            r"\caption{" + caption + r"}\smallskip",
             r"\begin{tabular}{l" + "l" * len(outcomes[0].runs) + "}",
             r"\toprule",
             header,

@@ -152,6 +152,19 @@ def test_a_cell_that_looks_like_a_target_is_not_the_header(row, refused):
     refused("a.csv", "--targets", "y_axis", saying=["no column 'y_axis'", "line 1"])
 
 
+def test_numbered_columns_below_a_wide_title():
+    rows = [[i % 5, i % 4, i % 3, "pq"[i % 2]] for i in range(24)]
+    write("Survey,,,draft\n" + text_of([[1, 2, 3, "kind"], *rows]))
+    assert read("a.csv", targets="kind") == [["1", "2", "3", "kind"], *rows]
+
+
+@pytest.mark.parametrize("above", ["# exported, by version, two", "Spectra, north plant"])
+def test_wavelengths_below_a_line_with_commas(above):
+    rows = [[i / 7, i / 9, i / 11, i / 13, "pq"[i % 2]] for i in range(24)]
+    write(above + "\n" + text_of([[400, 410, 420, 430, "kind"], *rows]))
+    assert read("a.csv", targets="last:1") == [["400", "410", "420", "430", "kind"], *rows]
+
+
 def test_a_first_row_of_rare_words_is_not_the_header():
     rows = [["colour", "kind"], ["mauve", "odd"], *[["red", "p"], ["blue", "q"]] * 3]
     assert read(write(text_of(rows)), targets="last:1") == rows

@@ -279,7 +279,8 @@ def test_the_tables_hold_the_reports_figures_marks_and_best(run):
         br, majority = (f"{mean:.3f} ± {std:.3f}" for mean, std in figures)
         assert f"| {name} | **{br}** | {majority} • |" in markdown
         assert (
-            rf"{name} & \textbf{{{br}}} & {majority} $\bullet$ \\".replace("±", r"$\pm$") in latex
+            rf"{name} & \textbf{{{br}}} & {majority} $\bullet$ \\".replace(" ± ", r"\,$\pm$\,")
+            in latex
         )
         assert f"{br} best" in printed and f"{majority} *  " in printed
         for method, own, marks in zip(
