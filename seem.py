@@ -226,7 +226,7 @@ class Neighbors:
     def with_distances(self, queries: Array | None = None) -> tuple[Array, Array]:
         """The same, and the (n, k) distances to them."""
         if queries is not None:
-            return self._search(queries, self.k)
+            return self._search(np.asarray(queries, float), self.k)
         N, distances = self._search(self.X, self.k + 1)  # a training row finds itself too
         other = N != np.arange(len(N))[:, None]
         other[other.all(axis=1), -1] = False  # its copies crowded it out, so drop the last of them
@@ -266,7 +266,8 @@ class _Product:
         m, d = X.shape
         self.center = np.median(X, axis=0)  # measured from here, most numbers round little
         B = X - self.center
-        self.groups = int((min(most_k, m) * m) ** 0.5)  # ranking them then costs as much as opening
+        # With this many groups, ranking all of them costs as much as opening k of them.
+        self.groups = int((min(most_k, m) * m) ** 0.5)
         fillers = -m % self.groups  # to make the groups equally large
         self.table = np.zeros((d + 2, m + fillers))
         self.table[:d, :m] = -2 * B.T
@@ -277,7 +278,8 @@ class _Product:
     def shortlist(self, Q: Array, k: int) -> tuple[Array, Array]:
         """Pairs (row of Q, row of X), in Q's order, that include each query's k nearest."""
         A = Q - self.center
-        factors = np.column_stack([A, np.ones(len(Q)), _is_whole(Q)])  # one for each row of `table`
+        # A factor for each row of `table`: a for -2b, 1 for |b|², and 1 or 0 for the tie breakers.
+        factors = np.column_stack([A, np.ones(len(Q)), _is_whole(Q)])
         rough = _product_skipping_zeros(factors, self.table)
         rough = rough.reshape(len(Q), -1, self.groups)  # (query, member, group)
         best = rough.min(axis=1)  # (query, group)

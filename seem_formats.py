@@ -254,7 +254,6 @@ class _Merit(NamedTuple):
     wanted_names: int
     spans_the_table: bool
     names: int
-    few_cells_fit: int
     lowness: int  # a title stands above the header, but so does the header above a row of words
 
 
@@ -289,7 +288,6 @@ def _find_header(
             wanted_names=len(wanted_names),
             spans_the_table=len(cells) >= width - 1 and 1 < len(filled) <= width,  # R omits a cell
             names=len(names) - may_be_a_comment,
-            few_cells_fit=-len(fitting),
             lowness=i if cannot_be_data else 0,
         )
         if not merits or merit > max(merits):

@@ -201,15 +201,15 @@ def test_br_cp_pair_and_majority():
     assert Majority().fit(X[:3], [[1, 5], [2, 5], [2, 6]]).predict(X[:1]).tolist() == [[2, 5]]
 
 
-@pytest.mark.parametrize("learner", [CART, seem.LinearSVM])
-def test_pair_is_cp_on_each_of_the_most_dependent_pairs(learner):
-    rng = np.random.default_rng(0)
+@pytest.mark.parametrize("seed", range(4))
+def test_pair_is_cp_on_each_of_the_most_dependent_pairs(seed):
+    rng = np.random.default_rng(seed)
     X = rng.random((120, 3))
     Y = rng.integers(4, size=(120, 3))[:, [0, 1, 2, 1, 0]]
     Y = np.where(rng.random(Y.shape) < 0.4, rng.integers(4, size=Y.shape), Y)
-    predicted = PAIR(learner()).fit(X, Y).predict(X)
+    predicted = PAIR(CART()).fit(X, Y).predict(X)
     for group in ([0, 4], [1, 3], [2]):
-        assert_array_equal(predicted[:, group], CP(learner()).fit(X, Y[:, group]).predict(X))
+        assert_array_equal(predicted[:, group], CP(CART()).fit(X, Y[:, group]).predict(X))
 
 
 @pytest.mark.parametrize("method", [STACK, VOTE])

@@ -62,6 +62,8 @@ FORMS = {
     "wide title with three cells": "Survey,,spring,2024\n" + CLEAN,
     "title wider than the table": "Towns, by size, in 2026, all, of, them\n" + CLEAN,
     "wide title above NumPy's header": "Survey,,,2024\n# " + CLEAN,
+    "comment above an index": "# a,b,c,d,e\n"
+    + text_of([["", *HEADER], *([i, *r] for i, r in enumerate(ROWS))]),
     "comment without a space": "#site 4,spring,v2,draft\n" + CLEAN,
     "comment that names the targets": "# y_kind, y_level\n" + CLEAN,
     "full title": "Towns,by,their,size\n" + CLEAN,

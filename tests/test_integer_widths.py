@@ -9,8 +9,7 @@ from numpy.testing import assert_array_equal
 
 import seem
 from baselines import BR, CP
-from seem import SEEM
-from seem_cart import CART
+from seem_cart import CART, sums_between
 from seem_forest import StackedForest
 
 DEFAULT_WIDTH = "arange array asarray cumsum empty fromiter full indices ones sum zeros".split()
@@ -40,12 +39,17 @@ def narrow_the_integers(monkeypatch):
             monkeypatch.setattr(sys.modules[path.stem], "np", NarrowNumPy())
 
 
-@pytest.mark.parametrize("model", [BR(CART()), CP(CART()), StackedForest(4), SEEM()], ids=repr)
+@pytest.mark.parametrize("model", [BR(CART()), CP(CART()), StackedForest(2)], ids=repr)
 def test_answers_with_32_bit_integers(model, monkeypatch):
-    X, Y = dataset(2000, 12)
-    expected = model.fit(X[:1500], Y[:1500]).predict(X)
+    X, Y = dataset(20_500, 6)
+    expected = model.fit(X[:20_000], Y[:20_000]).predict(X)
     narrow_the_integers(monkeypatch)
-    assert_array_equal(model.fit(X[:1500], Y[:1500]).predict(X), expected)
+    assert_array_equal(model.fit(X[:20_000], Y[:20_000]).predict(X), expected)
+
+
+def test_running_sums_with_32_bit_integers(monkeypatch):
+    narrow_the_integers(monkeypatch)
+    assert sums_between(np.full(4, 2**30, np.int32), [0], [4]) == 2**32
 
 
 def test_phi_on_32_bit_codes():

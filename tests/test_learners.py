@@ -76,7 +76,7 @@ def test_logistic_regression_reaches_its_minimum_on_untidy_data(kind):
         assert objective(np.r_[model.coef_[c], model.intercept_[c]]) < 1.01 * best
 
 
-@pytest.mark.parametrize("C", [1e4, 1e8, 1e16])
+@pytest.mark.parametrize("C", [1e4, 1e8, 1e20])
 @pytest.mark.parametrize(("m", "d"), [(200, 5), (20, 40)])
 def test_logistic_regression_reaches_its_minimum_on_separable_classes(C, m, d):
     X, Y = dataset(m, d, K=(2,), noise=0)
