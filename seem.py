@@ -191,6 +191,8 @@ def cramers_v(Y: ArrayLike) -> Array:
 # shortlists the few rows that could be among the k, and the definition ranks only those.
 
 _TOGETHER = 128  # queries or classes: with fewer, reading X costs more than multiplying by it
+_SAMPLE = 32  # queries: enough to show what is typical, and too few to cost anything
+_LARGEST_IN_FLOAT32 = 1e15  # a cell whose square can still be summed there
 BLOCK = 2**20  # numbers worked on at a time, where all of them could exhaust memory
 
 
@@ -240,11 +242,12 @@ class Neighbors:
             )
         N = np.empty((len(queries), k), np.int64)
         distances = np.empty((len(queries), k))
-        order = _alike_together(queries, self._product.center)
+        product = _in_float32_if_quicker(self._product, queries, k)
+        order = _alike_together(queries, product.center)
         for block in blocks(len(queries), _TOGETHER):
             part = order[block]
             Q = queries[part]
-            query, candidate = self._product.shortlist(Q, k)
+            query, candidate = product.shortlist(Q, k)
             row = self._candidates[candidate]
             squared = _squared_distances(Q, query, self.X, row)
             ranked = np.lexsort((candidate, squared, query))  # by query, distance, then tie order
@@ -266,6 +269,7 @@ class _Product:
         m, d = X.shape
         self.center = np.median(X, axis=0)  # measured from here, most numbers round little
         B = X - self.center
+        self.largest = abs(B).max()
         # With this many groups, ranking all of them costs as much as opening k of them.
         self.groups = int((min(most_k, m) * m) ** 0.5)
         fillers = -m % self.groups  # to make the groups equally large
@@ -280,11 +284,11 @@ class _Product:
         A = Q - self.center
         # A factor for each row of `table`: a for -2b, 1 for |b|², and 1 or 0 for the tie breakers.
         factors = np.column_stack([A, np.ones(len(Q)), _is_whole(Q)])
-        rough = _product_skipping_zeros(factors, self.table)
+        rough = _product_skipping_zeros(factors.astype(self.table.dtype), self.table)
         rough = rough.reshape(len(Q), -1, self.groups)  # (query, member, group)
         best = rough.min(axis=1)  # (query, group)
         limit = np.partition(best, k - 1, axis=1)[:, k - 1]
-        limit = limit + _rounding_bound(A, limit)
+        limit = limit + _rounding_bound(A, limit, np.finfo(rough.dtype))
 
         query, group = np.nonzero(best <= limit[:, None])
         members = rough[query, :, group]  # a row for each group that is opened
@@ -292,7 +296,7 @@ class _Product:
         return query[opened], member * self.groups + group[opened]
 
 
-def _rounding_bound(A: Array, limit: Array) -> Array:
+def _rounding_bound(A: Array, limit: Array, precision: np.finfo) -> Array:
     """How far past the limit rounding can carry a true neighbour b of each row a of A.
 
     Rough and exact distance differ by 3 (d + 2) roundings, each at most eps (|a| + |b|)² / 2.
@@ -301,8 +305,8 @@ def _rounding_bound(A: Array, limit: Array) -> Array:
     a2 = (A**2).sum(axis=1)
     r2 = limit + a2
     roundings = 2 * 3 * (A.shape[1] + 2)  # the neighbour's, and those of the row that set the limit
-    one_rounding = np.finfo(float).eps * (8 * a2 + 2 * r2) / 2
-    return roundings * (one_rounding + np.finfo(float).tiny)  # tiny is what underflow can lose
+    one_rounding = precision.eps * (8 * a2 + 2 * r2) / 2
+    return roundings * (one_rounding + precision.tiny)  # tiny is what underflow can lose
 
 
 def _squared_distances(Q: Array, query: Array, X: Array, row: Array) -> Array:
@@ -355,6 +359,22 @@ def _tie_breakers(X: Array) -> Array:
 
 def _is_whole(rows: Array) -> Array:
     return (rows == rows.round()).all(axis=1)
+
+
+def _in_float32_if_quicker(product: _Product, queries: Array, k: int) -> _Product:
+    """Float32 saves a third of the search. The answer is the same, as the rounding bound widens.
+
+    But in tight clusters the wider bound takes in a whole cluster, which a few queries will show.
+    """
+    largest = max(product.largest, abs(queries - product.center).max(initial=0))
+    if len(queries) < _TOGETHER or largest > _LARGEST_IN_FLOAT32:
+        return product
+    quick = copy.copy(product)
+    quick.table = product.table.clip(max=np.finfo(np.float32).max).astype(np.float32)
+    sample = queries[:: len(queries) // _SAMPLE]
+    shortlisted, _ = product.shortlist(sample, k)
+    shortlisted_quickly, _ = quick.shortlist(sample, k)
+    return quick if len(shortlisted_quickly) < 2 * len(shortlisted) else product
 
 
 def _product_skipping_zeros(A: Array, B: Array) -> Array:

@@ -43,6 +43,7 @@ SHAPES = {
     "tight clusters": lambda X: 1e-3 * X + 100 * np.round(X[:, :1]),
     "postcodes": lambda X: np.c_[X[:, 1:], 10_000 + 7919 * np.round(3 * X[:, 0])],
     "one huge cell": lambda X: X + 1e9 * (X == X.max()),
+    "tiny for float32": lambda X: X * 1e-22,
     "tiny": lambda X: X * 1e-162,
 }
 
@@ -55,6 +56,8 @@ def test_neighbors_are_exact(shape):
         k, Q[0], Q[1] = rng.integers(1, min(m, 20)), 1e30, 1e4
         assert_array_equal(nearest_neighbors(np.asfortranarray(X), k), slow_neighbors(X, k))
         assert_array_equal(nearest_neighbors(X, k, Q), slow_neighbors(X, k, Q))
+    many = np.vstack([Q] * 7)  # enough for float32 to be tried
+    assert_array_equal(nearest_neighbors(X, k, many), slow_neighbors(X, k, many))
 
 
 @pytest.mark.parametrize("shape", ["tight clusters", "postcodes", "one huge cell", "one-hot pairs"])
