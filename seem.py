@@ -273,7 +273,7 @@ class _Product:
         # With this many groups, ranking all of them costs as much as opening k of them.
         self.groups = int((min(most_k, m) * m) ** 0.5)
         fillers = -m % self.groups  # to make the groups equally large
-        self.table = np.zeros((d + 2, m + fillers))
+        self.table: Array = np.zeros((d + 2, m + fillers))
         self.table[:d, :m] = -2 * B.T
         self.table[d, :m] = (B**2).sum(axis=1)
         self.table[d, m:] = np.finfo(float).max  # a filler is never near
