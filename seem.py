@@ -243,9 +243,7 @@ class Neighbors:
         N = np.empty((len(queries), k), np.int64)
         distances = np.empty((len(queries), k))
         product = _in_float32_if_quicker(self._product, queries, k)
-        order = _alike_together(queries, product.center)
-        for block in blocks(len(queries), _TOGETHER):
-            part = order[block]
+        for part in blocks(len(queries), _TOGETHER):
             Q = queries[part]
             query, candidate = product.shortlist(Q, k)
             row = self._candidates[candidate]
@@ -284,7 +282,8 @@ class _Product:
         A = Q - self.center
         # A factor for each row of `table`: a for -2b, 1 for |b|², and 1 or 0 for the tie breakers.
         factors = np.column_stack([A, np.ones(len(Q)), _is_whole(Q)])
-        rough = _product_skipping_zeros(factors.astype(self.table.dtype), self.table)
+        factors = factors.astype(self.table.dtype)
+        rough = factors @ self.table
         rough = rough.reshape(len(Q), -1, self.groups)  # (query, member, group)
         best = rough.min(axis=1)  # (query, group)
         limit = np.partition(best, k - 1, axis=1)[:, k - 1]
@@ -375,19 +374,6 @@ def _in_float32_if_quicker(product: _Product, queries: Array, k: int) -> _Produc
     shortlisted, _ = product.shortlist(sample, k)
     shortlisted_quickly, _ = quick.shortlist(sample, k)
     return quick if len(shortlisted_quickly) < 2 * len(shortlisted) else product
-
-
-def _product_skipping_zeros(A: Array, B: Array) -> Array:
-    """A @ B. Where most of A's columns are all zeros, as in one-hot rows, it saves their work."""
-    used = A.any(axis=0)
-    if used.mean() > 0.5:
-        return A @ B
-    return A[:, used] @ B[used]
-
-
-def _alike_together(queries: Array, center: Array) -> Array:
-    """An order of the queries in which a block of one-hot rows has many columns of zeros."""
-    return np.lexsort((queries != center).T)
 
 
 def sum_over(N: Array, values: Array) -> Array:
