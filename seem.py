@@ -287,7 +287,8 @@ class _Product:
         rough = rough.reshape(len(Q), -1, self.groups)  # (query, member, group)
         best = rough.min(axis=1)  # (query, group)
         limit = np.partition(best, k - 1, axis=1)[:, k - 1]
-        limit = limit + _rounding_bound(A, limit, np.finfo(rough.dtype))
+        precision = np.finfo(rough.dtype)
+        limit = limit + _rounding_bound(A, limit, precision)
 
         query, group = np.nonzero(best <= limit[:, None])
         members = rough[query, :, group]  # a row for each group that is opened
@@ -365,15 +366,21 @@ def _in_float32_if_quicker(product: _Product, queries: Array, k: int) -> _Produc
 
     But in tight clusters the wider bound takes in a whole cluster, which a few queries will show.
     """
-    largest = max(product.largest, abs(queries - product.center).max(initial=0))
-    if len(queries) < _TOGETHER or largest > _LARGEST_IN_FLOAT32:
+    if len(queries) < _TOGETHER:  # too few to pay for a second table
         return product
+    largest_in_queries = abs(queries - product.center).max()
+    if max(product.largest, largest_in_queries) > _LARGEST_IN_FLOAT32:
+        return product
+
     quick = copy.copy(product)
-    quick.table = product.table.clip(max=np.finfo(np.float32).max).astype(np.float32)
+    with_smaller_fillers = product.table.clip(max=np.finfo(np.float32).max)
+    quick.table = with_smaller_fillers.astype(np.float32)
+
     sample = queries[:: len(queries) // _SAMPLE]
     shortlisted, _ = product.shortlist(sample, k)
     shortlisted_quickly, _ = quick.shortlist(sample, k)
-    return quick if len(shortlisted_quickly) < 2 * len(shortlisted) else product
+    stays_short = len(shortlisted_quickly) < 2 * len(shortlisted)
+    return quick if stays_short else product
 
 
 def sum_over(N: Array, values: Array) -> Array:

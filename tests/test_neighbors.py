@@ -56,8 +56,9 @@ def test_neighbors_are_exact(shape):
         k, Q[0], Q[1] = rng.integers(1, min(m, 20)), 1e30, 1e4
         assert_array_equal(nearest_neighbors(np.asfortranarray(X), k), slow_neighbors(X, k))
         assert_array_equal(nearest_neighbors(X, k, Q), slow_neighbors(X, k, Q))
-    many = np.vstack([Q] * 7)  # enough for float32 to be tried
-    assert_array_equal(nearest_neighbors(X, k, many), slow_neighbors(X, k, many))
+    for few in (Q, Q[1:]):  # with and without the query that is too large for float32
+        many = np.vstack([few] * 7)  # enough for float32 to be tried
+        assert_array_equal(nearest_neighbors(X, k, many), slow_neighbors(X, k, many))
 
 
 @pytest.mark.parametrize("shape", ["tight clusters", "postcodes", "one huge cell", "one-hot pairs"])
