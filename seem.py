@@ -192,6 +192,7 @@ def cramers_v(Y: ArrayLike) -> Array:
 
 _TOGETHER = 128  # queries or classes: with fewer, reading X costs more than multiplying by it
 _SAMPLE = 32  # queries: enough to show what is typical, and too few to cost anything
+_MOST_GROWTH = 2  # of a shortlist in float32: near ties add a few rows, and a cluster hundreds
 _LARGEST_IN_FLOAT32 = 1e15  # a cell whose square can still be summed there
 BLOCK = 2**20  # numbers worked on at a time, where all of them could exhaust memory
 
@@ -376,10 +377,11 @@ def _in_float32_if_quicker(product: _Product, queries: Array, k: int) -> _Produc
     with_smaller_fillers = product.table.clip(max=np.finfo(np.float32).max)
     quick.table = with_smaller_fillers.astype(np.float32)
 
-    sample = queries[:: len(queries) // _SAMPLE]
+    stride = len(queries) // _SAMPLE
+    sample = queries[::stride]
     shortlisted, _ = product.shortlist(sample, k)
     shortlisted_quickly, _ = quick.shortlist(sample, k)
-    stays_short = len(shortlisted_quickly) < 2 * len(shortlisted)
+    stays_short = len(shortlisted_quickly) < _MOST_GROWTH * len(shortlisted)
     return quick if stays_short else product
 
 
