@@ -3,7 +3,8 @@
     model = SEEM(learner=LinearSVM(), k=10).fit(X, Y)
     Y_hat = model.predict(X_new)
 
-This file and NumPy are a complete library. Read it from the top:
+This file and NumPy are a complete library. For a first reading, the seem-mdc project has
+textbook.py, which is the same method without the speed and the checks. Read this one from the top:
 
 1. `Algorithm1` is the paper.
 2. Then come its parts: the pairs, the neighbour search and three linear learners. Each opens with

@@ -1,20 +1,24 @@
-"""The papers as tests: their worked examples, and each method beside a version in plain loops."""
+"""The papers as tests: their worked examples, and each method beside its plainest form.
+
+That is textbook.py for SEEM and MD-KNN, and plain loops for the others.
+"""
 
 import itertools
 
 import numpy as np
 import pytest
-from helpers import LEARNERS, Centroid, commonest, dataset, slow_neighbors
+from helpers import LEARNERS, Centroid, commonest, dataset
 from numpy.testing import assert_allclose, assert_array_equal
 
 import seem
+import textbook
 from baselines import BR, CP, ECC, ESC, GMML, PAIR, STACK, VOTE, Majority
 from kram import KRAM
 from mdknn import MDKNN
 from seem import SEEM, LogisticRegression
 from seem_cart import CART
 
-# ----------------------------------------------------------------------------------------- SEEM
+# ------------------------------------------------------------------------------ SEEM and MD-KNN
 
 
 def test_example_1():
@@ -43,66 +47,62 @@ def test_phi_numbers_only_observed_combinations_without_overflow():
     assert_array_equal(phi.inverse[phi.codes], Y)
 
 
-def slow_pair_classifier(learner, X, Y, r, s):
-    """A function from one row to its labels {r: ..., s: ...}."""
-    seen = sorted({(y[r], y[s]) for y in Y})
-    h = learner().fit(np.array(X), np.array([seen.index((y[r], y[s])) for y in Y]))
-    return lambda x: dict(zip((r, s), seen[h.predict(np.array([x]))[0]], strict=True))
+def as_a_function(learner):
+    """One of our learners, as the textbook takes one."""
+    return lambda X, y: learner().fit(X, y).predict
 
 
-def slow_algorithm_1(X, Y, queries, learner, k, variant):
-    m, q = Y.shape
-    h = {rs: slow_pair_classifier(learner, X, Y, *rs) for rs in itertools.combinations(range(q), 2)}
-    said = {rs: [h[rs](x) for x in X] for rs in h}
-
-    def Z(x, N, j):
-        z = []
-        for rs in h:
-            if j in rs:
-                eta = sum(said[rs][n][j] == Y[n, j] for n in N) / k if variant is SEEM else 1
-                z += [eta * (+1 if h[rs](x)[j] == c else -1) for c in sorted(set(Y[:, j]))]
-        return z
-
-    N, N_new, result = slow_neighbors(X, k), slow_neighbors(X, k, queries), []
-    for j in range(q):
-        if variant is VOTE:
-            votes = [[h[rs](x)[j] for rs in h if j in rs] for x in queries]
-            result.append([commonest(v, Y[:, j]) for v in votes])
-        else:
-            g = learner().fit(np.array([Z(X[i], N[i], j) for i in range(m)]), Y[:, j])
-            result.append(
-                g.predict(np.array([Z(x, n, j) for x, n in zip(queries, N_new, strict=True)]))
-            )
-    return np.array(result).T
+def random_problem(seed):
+    """Training rows, labels, new rows and k. Odd seeds give tied distances."""
+    rng = np.random.default_rng(seed)
+    K = rng.integers(2, 5, size=rng.integers(2, 5))
+    X, Y = dataset(140, rng.integers(2, 7), K, noise=0.7, seed=seed)
+    X = np.round(X) if seed % 2 else X
+    return X[:90], Y[:90], X[90:], int(rng.integers(1, 12))
 
 
-@pytest.mark.parametrize(
-    ("learner", "variant"),
-    [*itertools.product([*LEARNERS, Centroid], [SEEM]), (Centroid, STACK), (Centroid, VOTE)],
-)
-def test_algorithm_1_in_plain_loops(learner, variant):
-    X, Y = dataset(140)
-    expected = slow_algorithm_1(X[:90], Y[:90], X[90:], learner, 7, variant)
-    assert_array_equal(variant(learner(), k=7).fit(X[:90], Y[:90]).predict(X[90:]), expected)
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("learner", [*LEARNERS, Centroid])
+@pytest.mark.parametrize(("method", "plain"), [(SEEM, textbook.seem), (MDKNN, textbook.mdknn)])
+def test_the_methods_give_the_textbooks_labels(method, plain, learner, seed):
+    X, Y, X_new, k = random_problem(seed)
+    expected = plain(X, Y, X_new, as_a_function(learner), k)
+    assert_array_equal(method(learner(), k).fit(X, Y).predict(X_new), expected)
 
 
-def test_trace_in_plain_loops():
+def test_the_trace_has_what_the_textbook_gives_its_second_level():
     X, Y = dataset(100)
     X, T, Y = X[:90], X[90:], Y[:90] * 10 + 5
+    asked = []
+
+    def learner(X, y):
+        def classifier(rows):
+            asked.append(rows)
+            return Centroid().fit(X, y).predict(rows)
+
+        return classifier
+
+    textbook.seem(X, Y, T, learner, k=7)
     trace = SEEM(Centroid(), k=7).fit(X, Y).trace(T)
-    N = slow_neighbors(X, 7, T)
+    N = textbook.neighbors(X, 7, T)
     assert_array_equal(trace.neighbors, N)
     assert_allclose(trace.distances, np.linalg.norm(X[N] - T[:, None], axis=2))
     assert trace.partners == [[1, 2, 3], [0, 2, 3], [0, 1, 3], [0, 1, 2]]
-    for j, partners in enumerate(trace.partners):
-        h = [slow_pair_classifier(Centroid, X, Y, *sorted([j, s])) for s in partners]
-        for i, x in enumerate(T):
-            labels = [h_js(x)[j] for h_js in h]
-            eta = [np.mean([h_js(X[n])[j] == Y[n, j] for n in N[i]]) for h_js in h]
-            signs = np.where(np.equal.outer(labels, np.unique(Y[:, j])), 1, -1)
-            assert trace.labels[j][i].tolist() == labels
-            assert_allclose(trace.eta[j][i], eta)
-            assert_allclose(trace.Z[j][i], (np.c_[eta] * signs).ravel())
+    for j, Z in enumerate(asked[6:]):  # the first six classifiers are the pairs'
+        zeta = Z.reshape(len(T), 3, -1)
+        assert_array_equal(trace.Z[j], Z)
+        assert_array_equal(trace.eta[j], zeta.max(axis=2))
+        assert_array_equal(trace.labels[j], np.unique(Y[:, j])[zeta.argmax(axis=2)])
+
+
+def test_stack_and_vote_answer_from_the_pairs_labels_alone():
+    X, Y = dataset(140)
+    labels = SEEM(Centroid()).fit(X[:90], Y[:90]).trace(X).labels
+    stack, vote = (M(Centroid()).fit(X[:90], Y[:90]).predict(X[90:]) for M in (STACK, VOTE))
+    for j, y in enumerate(Y[:90].T):
+        Z = np.where(labels[j][:, :, None] == np.unique(y), 1, -1).reshape(140, -1)
+        assert_array_equal(stack[:, j], Centroid().fit(Z[:90], y).predict(Z[90:]))
+        assert vote[:, j].tolist() == [commonest(votes, y) for votes in labels[j][90:]]
 
 
 def test_seems_probabilities_are_those_of_its_second_level():
@@ -159,34 +159,6 @@ def test_one_dimension_is_plain_multi_class():
         assert_array_equal(method().fit(X, Y[:, 0]).predict(X), plain)
 
 
-# --------------------------------------------------------------------------------------- MD-KNN
-
-
-@pytest.mark.parametrize("learner", [LogisticRegression, Centroid])
-def test_mdknn_in_plain_loops(learner):
-    X, Y = dataset(150)
-    X, T, Y, k = X[:100], X[100:], Y[:100], 6
-
-    def counts(N, r, s):
-        return [float(sum(Y[n, j] == c for n in N)) for j in (r, s) for c in sorted(set(Y[:, j]))]
-
-    g, said = {}, {}
-    for rs in itertools.combinations(range(4), 2):
-        inputs = [counts(N, *rs) for N in slow_neighbors(X, k)]
-        g[rs] = slow_pair_classifier(learner, inputs, Y, *rs)
-        said[rs] = [g[rs](x) for x in inputs]
-    expected = np.empty((len(T), 4), int)
-    for (i, N), j in itertools.product(enumerate(slow_neighbors(X, k, T)), range(4)):
-        merit = {
-            rs: [sum(said[rs][n][j] == Y[n, j] for n in rows) for rows in (N, range(len(X)))]
-            for rs in g
-            if j in rs
-        }
-        best = max(merit, key=merit.get)
-        expected[i, j] = g[best](counts(N, *best))[j]
-    assert_array_equal(MDKNN(learner(), k).fit(X, Y).predict(T), expected)
-
-
 # ------------------------------------------------------------------------------------ Baselines
 
 
@@ -218,7 +190,7 @@ def test_the_ablations_need_no_neighbours_but_can_trace_them(method):
     few = method(k=10).fit(X[:8], Y[:8])
     assert_array_equal(few.predict(X), method(k=1).fit(X[:8], Y[:8]).predict(X))
     trace = method(k=3).fit(X[:30], Y[:30]).trace(X[30:])
-    assert_array_equal(trace.neighbors, slow_neighbors(X[:30], 3, X[30:]))
+    assert_array_equal(trace.neighbors, textbook.neighbors(X[:30], 3, X[30:]))
     assert (np.array(trace.eta) == 1).all()
 
 
@@ -377,9 +349,9 @@ def test_kram_in_plain_loops(weighted):
             w = w / w.sum() if weighted else np.ones(5)
             yield [*x, *(w[Y[N, j] == c].sum() for j in (0, 1) for c in range(3 - j))]
 
-    plain = BR(LogisticRegression(3)).fit(list(augmented(X, slow_neighbors(X, 5))), Y)
+    plain = BR(LogisticRegression(3)).fit(list(augmented(X, textbook.neighbors(X, 5))), Y)
     model = KRAM(BR(LogisticRegression(3)), 5, weighted).fit(X, Y)
-    queries = list(augmented(T, slow_neighbors(X, 5, T)))
+    queries = list(augmented(T, textbook.neighbors(X, 5, T)))
     assert_array_equal(model.predict(T), plain.predict(queries))
     assert_allclose(
         np.hstack(model.predict_proba(T)), np.hstack(plain.predict_proba(queries)), atol=1e-4

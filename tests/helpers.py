@@ -26,14 +26,6 @@ def dataset(m=120, d=5, K=(3, 2, 4, 3), noise=0.4, seed=0):
     return X, level.argsort(axis=0).argsort(axis=0) * np.array(K) // m
 
 
-def slow_neighbors(X, k, queries=None):
-    rows = []
-    for i, x in enumerate(X if queries is None else queries):
-        order = np.argsort(((X - x) ** 2).sum(axis=1), kind="stable")
-        rows.append([n for n in order if queries is not None or n != i][:k])
-    return np.array(rows)
-
-
 def slow_folds(m, count, seed):
     fold_of = np.random.default_rng(seed).permutation(m) % count
     return [(np.flatnonzero(fold_of != f), np.flatnonzero(fold_of == f)) for f in range(count)]

@@ -2,10 +2,11 @@
 
 import numpy as np
 import pytest
-from helpers import peak_bytes, slow_neighbors
+from helpers import peak_bytes
 from numpy.testing import assert_allclose, assert_array_equal
 
 import seem
+import textbook
 from kram import KRAM
 from mdknn import MDKNN
 from seem import SEEM, nearest_neighbors
@@ -54,11 +55,11 @@ def test_neighbors_are_exact(shape):
     for m, d in [(2, 1), (12, 3), (70, 150), (300, 2), (1100, 9)]:
         X, Q = np.split(SHAPES[shape](rng.normal(size=(m + 20, d))), [m])
         k, Q[0], Q[1] = rng.integers(1, min(m, 20)), 1e30, 1e4
-        assert_array_equal(nearest_neighbors(np.asfortranarray(X), k), slow_neighbors(X, k))
-        assert_array_equal(nearest_neighbors(X, k, Q), slow_neighbors(X, k, Q))
+        assert_array_equal(nearest_neighbors(np.asfortranarray(X), k), textbook.neighbors(X, k))
+        assert_array_equal(nearest_neighbors(X, k, Q), textbook.neighbors(X, k, Q))
     for few in (Q, Q[1:]):  # with and without the query that is too large for float32
         many = np.vstack([few] * 7)  # enough for float32 to be tried
-        assert_array_equal(nearest_neighbors(X, k, many), slow_neighbors(X, k, many))
+        assert_array_equal(nearest_neighbors(X, k, many), textbook.neighbors(X, k, many))
 
 
 @pytest.mark.parametrize("shape", ["tight clusters", "postcodes", "one huge cell", "one-hot pairs"])
@@ -74,7 +75,7 @@ def test_neighbors_come_with_their_distances():
     X = np.random.default_rng(0).integers(3, size=(60, 3)) / 2
     for queries in (None, X[:9] + 0.1):
         N, distances = seem.Neighbors(X, 4).with_distances(queries)
-        assert_array_equal(N, slow_neighbors(X, 4, queries))
+        assert_array_equal(N, textbook.neighbors(X, 4, queries))
         rows = X if queries is None else queries
         assert_allclose(distances, np.linalg.norm(X[N] - rows[:, None], axis=2))
 
@@ -89,7 +90,7 @@ def test_sum_over_truncates_nothing():
 def test_whole_rows_and_fractional_queries():
     X = np.random.default_rng(0).integers(4, size=(300, 3))
     queries = X[:50] + 0.499
-    assert_array_equal(nearest_neighbors(X, 9, queries), slow_neighbors(X, 9, queries))
+    assert_array_equal(nearest_neighbors(X, 9, queries), textbook.neighbors(X, 9, queries))
 
 
 def test_tied_rows_keep_the_search_small():

@@ -67,6 +67,7 @@ def test_imports():
                 assert not [
                     alias.name for alias in node.names if alias.name[0] == "_" != alias.name[1]
                 ]
+    assert uses["seem"] == uses["textbook"] == set()
     assert uses["kram"] == uses["mdknn"] == uses["baselines"] == uses["seem_cart"] == {"seem"}
     assert {name for name in uses if uses[name] & {"metrics", "baselines"}} == {
         "seem_report",
@@ -78,7 +79,7 @@ def test_imports():
     assert uses["seem_io"] == {"seem_columns", "seem_formats"}
     assert (uses["seem_columns"], uses["seem_formats"]) == ({"seem_formats"}, set())
     packaged = re.search(r"py-modules = (\[.*?\])", (ROOT / "pyproject.toml").read_text(), re.S)[1]
-    assert set(ast.literal_eval(packaged)) == set(modules) - {"benchmark"}
+    assert set(ast.literal_eval(packaged)) == set(modules) - {"benchmark", "textbook"}
 
 
 def test_the_manual_names_all_that_is_public(capsys):

@@ -9,11 +9,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import CLEAN, FLARE, dataset, learnable, slow_neighbors, text_of, write
+from helpers import CLEAN, FLARE, dataset, learnable, text_of, write
 from numpy.testing import assert_allclose
 
 import metrics
 import seem
+import textbook
 from baselines import BR, ECC, Majority
 from kram import KRAM
 from mdknn import MDKNN
@@ -30,7 +31,7 @@ class Nearest:
         self.X, self.Y = X, Y
 
     def predict(self, X):
-        return self.Y[slow_neighbors(self.X, 1, X)[:, 0]].tolist()
+        return self.Y[textbook.neighbors(self.X, 1, X)[:, 0]].tolist()
 
 
 def untimed(results):
@@ -43,7 +44,7 @@ def test_compare_in_plain_loops():
     answers = np.empty_like(data.Y)
     for i, (train, test) in enumerate(data.folds):
         X = (data.cells - data.cells[train].min(axis=0)) / np.ptp(data.cells[train], axis=0)
-        predicted = data.Y[train][slow_neighbors(X[train], 1, X[test])[:, 0]]
+        predicted = data.Y[train][textbook.neighbors(X[train], 1, X[test])[:, 0]]
         for name, metric in metrics.METRICS.items():
             assert result[name][i] == metric(data.Y[test], predicted)
         for score, values in metrics.target_scores(data.Y[test], predicted).items():

@@ -1,0 +1,250 @@
+"""SEEM and MD-KNN (Jia and Zhang, 2020) in their plainest form. Read it from the top.
+
+    python textbook.py data/flare1.csv
+
+A row has several targets, called dimensions, and each dimension has several classes.
+
+    X      (m, d)  the features of the training rows, each in [0, 1]
+    Y      (m, q)  their labels: in dimension j, one of the codes 0 to K_j - 1
+    X_new  (n, d)  the rows to predict
+
+Nothing here is checked or made quick, and the command reads only a tidy file like that one, whose
+features are all categories. Give any other file to seem.py, which computes the same things.
+"""
+
+import sys
+from collections.abc import Callable
+from itertools import combinations
+
+import numpy as np
+from numpy import ndarray as Array
+
+Classifier = Callable[[Array], Array]  # from rows to their classes
+Learner = Callable[[Array, Array], Classifier]  # the paper's L: from X and y to a classifier
+
+
+# ------------------------------------------------------------------- The metrics (Section 4.1.2)
+# metrics.py has the same three, for labels of any type.
+
+
+def hamming_score(Y: Array, Y_hat: Array) -> float:
+    """The share of all labels that are right."""
+    return (Y == Y_hat).mean()
+
+
+def exact_match(Y: Array, Y_hat: Array) -> float:
+    """The share of rows that are right in every dimension."""
+    mistakes = (Y != Y_hat).sum(axis=1)
+    return (mistakes == 0).mean()
+
+
+def sub_exact_match(Y: Array, Y_hat: Array) -> float:
+    """The share of rows that are wrong in at most one dimension."""
+    mistakes = (Y != Y_hat).sum(axis=1)
+    return (mistakes <= 1).mean()
+
+
+# ------------------------------------------------------------------------ What both methods need
+
+
+def neighbors(X: Array, k: int, queries: Array | None = None, block: int = 8) -> Array:
+    """The indices of the k rows of X nearest to each query. A tie goes to the lower index.
+
+    Without queries, those of the rows of X, and then no row is its own neighbour.
+    In seem.py, `Neighbors` adds a shortlist, so that few of these distances are computed.
+    """
+    Q = X if queries is None else queries
+    N = np.empty((len(Q), k), int)
+    for start in range(0, len(Q), block):  # all the queries at once would not fit in memory
+        rows = np.arange(len(Q))[start : start + block]
+        differences = Q[rows, None] - X  # (block, m, d)
+        squared_distances = (differences**2).sum(axis=2)  # (block, m)
+        if queries is None:
+            squared_distances[rows - start, rows] = np.inf
+        N[rows] = np.argsort(squared_distances, kind="stable")[:, :k]
+    return N  # (n, k)
+
+
+def train_pair(X: Array, Y_rs: Array, learner: Learner) -> Classifier:
+    """One classifier for two dimensions: its classes are the pairs of labels that occur in Y_rs.
+
+    The paper's phi numbers those pairs, and its inverse looks them up. In seem.py it is `Phi`.
+    """
+    phi_inverse, phi = np.unique(Y_rs, axis=0, return_inverse=True)  # (pairs, 2) and (m,)
+    classifier = learner(X, phi.ravel())
+    return lambda rows: phi_inverse[classifier(rows)]  # (n, 2)
+
+
+# ---------------------------------------------------------------------------------- The methods
+
+
+def seem(X: Array, Y: Array, X_new: Array, learner: Learner, k: int = 10) -> Array:
+    """Algorithm 1 of the SEEM paper: the (n, q) labels of X_new.
+
+    In seem.py, `Algorithm1` parts training from prediction, and lets a variant replace a step.
+    """
+    m, q = Y.shape
+    rows = np.vstack([X, X_new])  # (m + n, d): old and new rows take the same steps
+    N = np.vstack([neighbors(X, k), neighbors(X, k, X_new)])  # (m + n, k)
+
+    # The first level: each pair of dimensions answers for both of its members.
+    answers: list[list[Array]] = [[] for _ in range(q)]
+    for r, s in combinations(range(q), 2):
+        h_rs = train_pair(X, Y[:, [r, s]], learner)  # Eq. (1)
+        y_hat_r, y_hat_s = h_rs(rows).T
+        answers[r].append(y_hat_r)
+        answers[s].append(y_hat_s)
+
+    # The second level: each dimension weighs its q - 1 answers by how right they are nearby.
+    Y_new = np.empty((len(X_new), q), int)
+    for j in range(q):
+        y_hat = np.column_stack(answers[j])  # Eq. (2), (m + n, q - 1)
+        classes = np.unique(Y[:, j])
+        delta = np.where(y_hat[:, :, None] == classes, +1, -1)  # Eq. (3), (m + n, q - 1, K_j)
+        right = y_hat[:m] == Y[:, [j]]  # (m, q - 1)
+        eta = right[N].mean(axis=1)  # Eq. (4), (m + n, q - 1)
+        zeta = eta[:, :, None] * delta  # Eq. (5), (m + n, q - 1, K_j)
+        Z = zeta.reshape(len(rows), -1)  # Eq. (6), (m + n, (q - 1) K_j)
+        g_j = learner(Z[:m], Y[:, j])  # Eq. (7)
+        Y_new[:, j] = g_j(Z[m:])
+    return Y_new
+
+
+def mdknn(X: Array, Y: Array, X_new: Array, learner: Learner, k: int = 10) -> Array:
+    """The three steps of MD-KNN: the (n, q) labels of X_new.
+
+    In mdknn.py, `ThreeSteps` parts training from prediction, and lets a variant replace a step.
+    """
+    m, q = Y.shape
+    N = np.vstack([neighbors(X, k), neighbors(X, k, X_new)])  # (m + n, k): old rows, then new
+
+    # Step (I): in each dimension, count how many of a row's neighbours are in each class.
+    counts = []
+    for y in Y.T:
+        in_class = y[:, None] == np.unique(y)  # (m, K_j)
+        counts.append(in_class[N].sum(axis=1))  # (m + n, K_j)
+
+    # Step (II): each pair of dimensions answers for both of its members, from their counts.
+    answers: list[list[Array]] = [[] for _ in range(q)]
+    for r, s in combinations(range(q), 2):
+        rows = np.hstack([counts[r], counts[s]])  # (m + n, K_r + K_s)
+        g_rs = train_pair(rows[:m], Y[:, [r, s]], learner)
+        y_hat_r, y_hat_s = g_rs(rows).T
+        answers[r].append(y_hat_r)
+        answers[s].append(y_hat_s)
+
+    # Step (III): of a dimension's q - 1 answers, trust the one that is most often right nearby.
+    Y_new = np.empty((len(X_new), q), int)
+    for j in range(q):
+        y_hat = np.column_stack(answers[j])  # (m + n, q - 1)
+        right = y_hat[:m] == Y[:, [j]]  # (m, q - 1)
+        right_nearby = right[N[m:]].sum(axis=1)  # (n, q - 1)
+        tie_breaker = right.mean(axis=0) / 2  # below 1: the pair that is better on all the rows
+        best = (right_nearby + tie_breaker).argmax(axis=1)  # (n,)
+        Y_new[:, j] = y_hat[m + np.arange(len(X_new)), best]
+    return Y_new
+
+
+# --------------------------------------------------------------------------------- The learners
+# Each is linear: the rows' scores are S = X W. T has S's shape, and says what each score should
+# favour. The learners differ only in T and in the loss, whose gradient by S is all that SGD needs.
+
+
+def sgd(
+    X: Array, T: Array, loss_gradient: Callable, C: float = 1.0, steps: int = 2000, batch: int = 64
+) -> Callable[[Array], Array]:
+    """A function from rows to scores, whose W roughly minimises |W|² / 2 + C sum(loss(X W, T)).
+
+    In seem.py, `_sgd` runs on whitened rows, of any scale, until it has stopped gaining.
+    """
+    X = np.column_stack([X, np.ones(len(X))])  # the weight of this last column is the bias
+    W = np.zeros((X.shape[1], T.shape[1]))
+    rng = np.random.default_rng(0)
+    for step in range(steps):
+        # The objective is divided by C m, so that a mean over a batch can stand for the sum.
+        rows = rng.integers(len(X), size=batch)
+        from_loss = X[rows].T @ loss_gradient(X[rows] @ W, T[rows]) / batch
+        from_penalty = W / (C * len(X))
+        rate = 1 - step / steps  # it falls to 0, so that the noise of the batches dies down
+        W -= rate * (from_loss + from_penalty)
+    return lambda rows: rows @ W[:-1] + W[-1]
+
+
+def logistic_gradient(S: Array, T: Array) -> Array:
+    """Of the loss `log(1 + exp(-T * S))`."""
+    return -T / (1 + np.exp(T * S))
+
+
+def logistic(X: Array, y: Array) -> Classifier:
+    """Each class against the rest. In seem.py, `LogisticRegression` uses Newton's method."""
+    classes = np.unique(y)
+    T = np.where(y[:, None] == classes, +1, -1)  # (m, K)
+    scores = sgd(X, T, logistic_gradient)
+    return lambda rows: classes[scores(rows).argmax(axis=1)]
+
+
+def softmax_gradient(S: Array, T: Array) -> Array:
+    """Of the loss `log(exp(S).sum(axis=1)) - (T * S).sum(axis=1)`."""
+    odds = np.exp(S - S.max(axis=1, keepdims=True))  # the shift cancels, and prevents overflow
+    probabilities = odds / odds.sum(axis=1, keepdims=True)
+    return probabilities - T
+
+
+def softmax(X: Array, y: Array) -> Classifier:
+    """All the classes at once. In seem.py, `SoftmaxRegression` does not penalise the bias."""
+    classes = np.unique(y)
+    T = np.where(y[:, None] == classes, 1, 0)  # (m, K)
+    scores = sgd(X, T, softmax_gradient)
+    return lambda rows: classes[scores(rows).argmax(axis=1)]
+
+
+def hinge_gradient(S: Array, T: Array) -> Array:
+    """Of the loss `maximum(0, 1 - T * S)`."""
+    return np.where(T * S < 1, -T, 0)
+
+
+def svm(X: Array, y: Array) -> Classifier:
+    """A duel for each pair of classes. In seem.py, `LinearSVM` does not penalise the bias."""
+    classes = np.unique(y)
+    first, second = np.triu_indices(len(classes), 1)  # the two classes of each duel
+    one_hot = np.eye(len(classes))
+    side = one_hot[:, first] - one_hot[:, second]  # (K, duels): +1, -1, or 0 if it is not in it
+    T = side[classes.searchsorted(y)]  # (m, duels)
+    scores = sgd(X, T, hinge_gradient)
+
+    def vote(rows: Array) -> Array:
+        wins_less_losses = np.sign(scores(rows)) @ side.T  # (n, K)
+        return classes[wins_less_losses.argmax(axis=1)]
+
+    return vote
+
+
+# ------------------------------------------------------------------------------------ Running it
+
+
+def read(path: str) -> tuple[Array, Array]:
+    """X and Y. The columns named y_... are the dimensions, and the others become one-hot."""
+    table = np.loadtxt(path, str, delimiter=",")
+    is_target = np.char.startswith(table[0], "y_")
+    features = table[1:, ~is_target]
+    targets = table[1:, is_target]
+    X = np.hstack([x[:, None] == np.unique(x) for x in features.T])
+    Y = np.column_stack([np.unique(y).searchsorted(y) for y in targets.T])
+    return X.astype(float), Y
+
+
+def main(path: str, folds: int = 10) -> None:
+    """Cross-validate both methods, on the folds that seem.py would take."""
+    X, Y = read(path)
+    fold_of = np.random.default_rng(0).permutation(len(X)) % folds
+    for method in (seem, mdknn):
+        Y_hat = np.empty_like(Y)
+        for fold in range(folds):
+            test = fold_of == fold
+            Y_hat[test] = method(X[~test], Y[~test], X[test], logistic)
+        for metric in (hamming_score, exact_match, sub_exact_match):
+            print(f"{method.__name__:7}{metric.__name__:17}{metric(Y, Y_hat):.3f}")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])
