@@ -140,7 +140,7 @@ class VOTE(STACK):
 
 # --------------------------------------------------------------------------- Ensembles of chains
 
-_MEMBER_ROWS = 0.67  # the share of the rows that a member learns from, as in the paper
+_MEMBER_ROWS = 0.67  # of the rows, for each member: our choice, as the paper gives no share
 _CHI2_LEVEL = 4.605  # chi² with two degrees of freedom passes this by chance one time in ten
 _ANNEALING = np.geomspace(2, 0.02, 1000)  # temperatures: from a typical gain to next to none
 
@@ -212,7 +212,7 @@ class ECC(Method):
             self._chains.append(self._member(X[rows], Y[rows], rng))
 
     def _member(self, X: Array, Y: Array, rng: np.random.Generator) -> _Chain:
-        """True labels as class numbers are MEKA's way, which gives the paper's scores."""
+        """True labels as class numbers, as in MEKA, give the paper's scores. From 1 is ours."""
         groups = [[j] for j in rng.permutation(Y.shape[1]).tolist()]
         return _Chain(self.learner, X, Y, groups, _numbered_from_1, from_predictions=False)
 

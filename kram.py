@@ -8,7 +8,7 @@ from __future__ import annotations
 import numpy as np
 from numpy import ndarray as Array
 
-from seem import BR, Method, Neighbors, Trainable, one_hot, unfitted
+from seem import BR, Method, Neighbors, Trainable, check_trainable, one_hot, unfitted
 
 __all__ = ["KRAM"]
 
@@ -20,6 +20,7 @@ class KRAM(Method):
     weighted  each class's share of the neighbours, weighted by 1 / distance². False: its count
     """
 
+    _part = "method"
     _keeps_classes = True
 
     def __init__(self, method: Trainable | None = None, k: int = 10, weighted: bool = True) -> None:
@@ -27,11 +28,16 @@ class KRAM(Method):
         self.k = k
         self.weighted = weighted
 
+    def _default_part(self) -> BR:
+        return BR()
+
     def _fit(self, X: Array, Y: Array) -> None:
+        method = self._default_part() if self.method is None else self.method
+        check_trainable("method", method)
         self._neighbors = Neighbors(X, self.k, Y)
         self._labels = one_hot(Y)
         statistics = self._statistics(None)  # no training row is its own neighbour
-        self._method = BR() if self.method is None else unfitted(self.method)
+        self._method = unfitted(method)
         self._method.fit(np.hstack([X, statistics]), Y)
 
     def _predict(self, X: Array) -> Array:

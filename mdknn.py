@@ -7,13 +7,14 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy import ndarray as Array
 
 from seem import Method, Neighbors, Phi, Trainable, by_dimension, choose_pairs, sum_over, train
 
-__all__ = ["MDKNN"]
+__all__ = ["MDKNN", "ThreeSteps"]
 
 
 class ThreeSteps:
@@ -21,7 +22,7 @@ class ThreeSteps:
 
     def __init__(self, X: Array, Y: Array, L: Callable, k: int, pairs: list[tuple[int, int]]):
         self.pairs = pairs
-        self.neighbors = Neighbors(X, k, Y)
+        self.neighbors = self.neighbors_in(X, Y, k)
         self.one_hot = [y[:, None] == np.arange(y.max() + 1) for y in Y.T]  # each (m, K_j)
         delta = self.delta(self.neighbors.of())
 
@@ -31,11 +32,17 @@ class ThreeSteps:
             L(np.hstack([delta[r], delta[s]]), [phi.codes])[0]
             for (r, s), phi in zip(pairs, self.phi, strict=True)
         ]
+
+        # right[j][i, p] is true if the p-th pair of dimension j gives training row i its label.
         self.right = [y_hat == Y[:, [j]] for j, y_hat in enumerate(self.y_hat(delta))]  # (m, q - 1)
 
         # The slides give no tie rule. As in the authors' code, the pair that is right on more
         # training rows comes first, and then the earlier pair.
         self.order = [np.argsort(-right.sum(axis=0), kind="stable") for right in self.right]
+
+    def neighbors_in(self, X: Array, Y: Array, k: int) -> Any:
+        """A search of X, whose `of(queries)` gives the (n, k) nearest rows."""
+        return Neighbors(X, k, Y)
 
     def delta(self, N: Array) -> list[Array]:
         """Step (I): for each dimension, how many of the neighbours are in each class."""
@@ -61,7 +68,12 @@ class ThreeSteps:
 
 
 class MDKNN(Method):
-    """Pair classifiers over neighbours' class counts. The arguments are those of `SEEM`."""
+    """Pair classifiers over neighbours' class counts. The arguments are those of `SEEM`.
+
+    To change a step, subclass `ThreeSteps`, and name it as `algorithm` in a subclass of MDKNN.
+    """
+
+    algorithm: Callable[..., ThreeSteps] = ThreeSteps
 
     def __init__(
         self, learner: Trainable | None = None, k: int = 10, partners: int | None = None
@@ -72,7 +84,7 @@ class MDKNN(Method):
 
     def _fit(self, X: Array, Y: Array) -> None:
         self.pairs_ = choose_pairs(Y, self.partners) or [(0, 0)]  # a lone dimension pairs itself
-        self._model = ThreeSteps(X, Y, partial(train, self.learner), self.k, self.pairs_)
+        self._model = self.algorithm(X, Y, partial(train, self.learner), self.k, self.pairs_)
 
     def _predict(self, X: Array) -> Array:
         return self._model.predict(X)

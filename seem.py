@@ -8,7 +8,8 @@ textbook.py, which is the same method without the speed and the checks. Read thi
 
 1. `Algorithm1` is the paper.
 2. Then come its parts: the pairs, the neighbour search and three linear learners. Each opens with
-   what it computes, and then has one way to compute it.
+   what it computes, and then says how. Three have a second way, kept for speed: the search and
+   logistic regression can work in float32, and the SVM takes many classes in tiles.
 3. The wrapping, last, can be skipped. It checks the input, turns labels into class codes and
    follows scikit-learn's conventions.
 
@@ -54,6 +55,7 @@ __all__ = [
     "Algorithm1",
     "LinearSVM",
     "LogisticRegression",
+    "Method",
     "Neighbors",
     "Phi",
     "SoftmaxRegression",
@@ -71,13 +73,14 @@ class Algorithm1:
         self.L = L
         self.pairs = pairs
         self.K = Y.max(axis=0) + 1
-        self.neighbors = Neighbors(X, k, Y)
+        self.neighbors = self.neighbors_in(X, Y, k)
 
         # Steps 1-6: a classifier h_rs for each pair, whose classes are the pair's combinations.
         self.phi = [Phi(Y[:, [r, s]]) for r, s in pairs]
         self.h = L(X, [phi.codes for phi in self.phi])  # Eq. (1), on (m, d) and (m,)
 
         # Steps 7-22: what each h_rs says of each row, and how right it is on the row's neighbours.
+        # right[j][i, p] is true if the p-th pair of dimension j gives training row i its label.
         y_hat = self.training_y_hat(X, Y)
         self.right = [y_hat[j] == Y[:, [j]] for j in range(len(self.K))]  # each (m, q - 1)
         Z = self.Z(X, y_hat, self.eta())
@@ -89,6 +92,10 @@ class Algorithm1:
         """Steps 26-31."""
         Z = self.Z(X, self.y_hat(X), self.eta(X))
         return np.column_stack([g_j.predict(Z_j) for g_j, Z_j in zip(self.g, Z, strict=True)])
+
+    def neighbors_in(self, X: Array, Y: Array, k: int) -> Any:
+        """Steps 9 and 26: a search of X, whose `of(queries)` gives the (n, k) nearest rows."""
+        return Neighbors(X, k, Y)
 
     def y_hat(self, X: Array) -> list[Array]:
         """For each dimension, the labels that its pair classifiers give it."""
@@ -184,9 +191,12 @@ def cramers_v(Y: ArrayLike) -> Array:
 
 # ----------------------------------------------------------------------------------- Neighbours
 #
-# The k neighbours of a query are, by definition and to the last bit,
+# The k neighbours of a query are, by definition,
 #
 #     np.argsort(((X - query) ** 2).sum(axis=1), kind="stable")[:k]
+#
+# We give just these rows, with two provisos. The formula's last bit depends on how X lies in
+# memory, and we take C order. And if the rows are sorted by a label, `_tie_order` breaks the ties.
 #
 # Subtracting every row from every query is slow. So a matrix product, which is quick but rounds,
 # shortlists the few rows that could be among the k, and the definition ranks only those.
@@ -230,7 +240,7 @@ class Neighbors:
     def with_distances(self, queries: Array | None = None) -> tuple[Array, Array]:
         """The same, and the (n, k) distances to them."""
         if queries is not None:
-            return self._search(np.asarray(queries, float), self.k)
+            return self._search(np.ascontiguousarray(queries, float), self.k)
         N, distances = self._search(self.X, self.k + 1)  # a training row finds itself too
         other = N != np.arange(len(N))[:, None]
         other[other.all(axis=1), -1] = False  # its copies crowded it out, so drop the last of them
@@ -352,7 +362,7 @@ def _tie_breakers(X: Array) -> Array:
     """A fraction to add to each row's rough distance from a query, if both are whole numbers.
 
     Hundreds of different one-hot rows can tie, and all would be shortlisted. But their squared
-    distances are whole too, so a growing fraction puts ties in row order and moves nothing else.
+    distances are whole too, so a growing fraction puts ties in X's order and moves nothing else.
     """
     if _is_whole(X).all():
         return np.arange(len(X)) / len(X)
@@ -402,7 +412,9 @@ def sum_over(N: Array, values: Array) -> Array:
 # X, so they are solved side by side: each has a row in W, in T and in the arrays made from them.
 
 _GAP = 0.01  # the solver stops once it has proved the objective within this share of its minimum
-_RESIDUAL = 0.1  # a step is close enough when its squared residual has shrunk to this share
+_ROUGHLY = 0.1  # along the principal axes, a step will do once its squared residual shrinks so far
+_CLOSELY = 0.001  # along X's own columns, a rough step can miss the directions that matter most
+_COLUMNS_TO_TURN = 75  # for each class, at most: with more, the axes cost more than they save
 _PATIENCE = 1000  # Newton steps, halvings or conjugate gradients; tidy data needs about ten
 _FLOAT32_SIZE = 1e8  # C sum(x²) bounds the Hessian's condition; float32 can finish below this
 _LARGEST_PROVABLE = 1e13  # beside a larger cell, float64 keeps too few digits of the others
@@ -432,19 +444,21 @@ class _OneVsRest(_Planes):
 def _logistic(X: Array, targets: list[Array], C: float) -> list[_OneVsRest]:
     """A classifier for each target."""
     X = _with_ones(X)
-    V = _principal_axes(X)  # a rotation changes no length, and so it leaves the objective as it is
-    well_conditioned = C * (X**2).sum() < _FLOAT32_SIZE
-    A = (X @ V).astype(np.float32 if well_conditioned else np.float64)  # float32 is twice as fast
-
     problems = [(y, c) for y in targets for c in range(y.max() + 1)]
-    W = np.empty((len(problems), X.shape[1]))
-    proved = abs(X).max() <= _LARGEST_PROVABLE
-    for part in blocks(len(problems), _TOGETHER):
-        in_class = np.array([y == c for y, c in problems[part]], A.dtype)
-        rotated_W, finished = _newton(A, 2 * in_class - 1, C)
-        W[part] = rotated_W @ V.T
-        proved = proved and finished
-    if not proved:
+    d = X.shape[1]
+    bias_of_1 = np.arange(d) == d - 1  # the weights that give every row the score 1
+    well_conditioned = C * (X**2).sum() < _FLOAT32_SIZE
+
+    # A turn onto the principal axes changes no length, and so leaves the objective as it is. It
+    # saves most of the conjugate gradients, unless it would mix huge cells into every column.
+    if well_conditioned and d <= _COLUMNS_TO_TURN * len(problems):
+        V = _principal_axes(X)
+        A = (X @ V).astype(np.float32)  # twice as fast as float64
+        turned_W, proved = _solve_in_blocks(A, problems, C, bias_of_1 @ V, _ROUGHLY)
+        W = turned_W @ V.T
+    else:
+        W, proved = _solve_in_blocks(X, problems, C, bias_of_1, _CLOSELY)
+    if not proved or abs(X).max() > _LARGEST_PROVABLE:
         message = "logistic regression may have stopped short of its minimum; scale X, or lower C"
         warnings.warn(message, stacklevel=2)
 
@@ -453,13 +467,32 @@ def _logistic(X: Array, targets: list[Array], C: float) -> list[_OneVsRest]:
 
 
 def _principal_axes(X: Array) -> Array:
-    """Orthonormal columns V along which the rows of X spread: those of X V are uncorrelated."""
+    """Orthonormal columns V along which the rows of X spread: those of X V are orthogonal.
+
+    They are also uncorrelated only if X is centred.
+    """
     m, d = X.shape
     if d > m:  # the best w is a mix of the rows, so m axes are enough
         _, _, axes = np.linalg.svd(X, full_matrices=False)
         return axes.T
     _, V = np.linalg.eigh(X.T @ X)
     return V
+
+
+def _solve_in_blocks(
+    A: Array, problems: list[tuple[Array, int]], C: float, bias_of_1: Array, tolerance: float
+) -> tuple[Array, bool]:
+    """The weights for each (target, class), and whether all were proved to be the best."""
+    W = np.empty((len(problems), A.shape[1]))
+    proved = True
+    for part in blocks(len(problems), _TOGETHER):
+        in_class = np.array([y == c for y, c in problems[part]], A.dtype)
+        sizes = in_class.sum(axis=1)
+        log_odds = np.log((sizes + 1) / (len(A) - sizes + 1))
+        first_guess = np.outer(log_odds, bias_of_1).astype(A.dtype)  # it can save half the steps
+        W[part], finished = _newton(first_guess, A, 2 * in_class - 1, C, tolerance)
+        proved = proved and finished
+    return W, proved
 
 
 def _logistic_objective(W: Array, A: Array, T: Array, C: float) -> tuple[Array, Array]:
@@ -475,17 +508,17 @@ def _logistic_objective(W: Array, A: Array, T: Array, C: float) -> tuple[Array, 
     return objective, np.divide(odds, total, out=odds)
 
 
-def _newton(A: Array, T: Array, C: float) -> tuple[Array, bool]:
-    """The best weights for each row of T, and whether all were proved to be."""
+def _newton(W: Array, A: Array, T: Array, C: float, tolerance: float) -> tuple[Array, bool]:
+    """From the guesses W, the best weights for each row of T, and whether all were proved to be."""
     A2 = A**2
-    W = _first_guess(A, A2, T, C)
     solution = W.copy()
     unsolved = np.arange(len(T))
     objective, wrong = _logistic_objective(W, A, T, C)
     for _ in range(_PATIENCE):
         gradient = W - C * ((T * wrong) @ A)
 
-        # The objective curves at least as much as |w|² / 2, so it can fall by at most this:
+        # The objective is strongly convex: it curves at least as much as |w|² / 2 does.
+        # So it can fall by at most this:
         most_gain = (gradient**2).sum(axis=1) / 2
         solved = most_gain <= _GAP * (objective - most_gain)
         if solved.all():
@@ -496,24 +529,19 @@ def _newton(A: Array, T: Array, C: float) -> tuple[Array, bool]:
             W, T, objective, wrong, gradient = (array[~solved] for array in state)
 
         curvature = wrong * (1 - wrong)
-        step = _conjugate_gradients(A, A2, curvature, C, -gradient)
+        step = _conjugate_gradients(A, A2, curvature, C, -gradient, tolerance)
         W, objective, wrong = _step_downhill(W, step, objective, A, T, C)
         solution[unsolved] = W
     return solution, False
 
 
-def _first_guess(A: Array, A2: Array, T: Array, C: float) -> Array:
-    """Weights that give every row about its class's log odds. This can save half the steps."""
-    in_class = (T > 0).sum(axis=1)
-    log_odds = np.log((in_class + 1) / (len(A) - in_class + 1))
-    scores_of_1 = A.sum(axis=0) / (A2.sum(axis=0) + 1 / C)  # by least squares, axis by axis
-    return np.outer(log_odds, scores_of_1).astype(A.dtype)
-
-
-def _conjugate_gradients(A: Array, A2: Array, curvature: Array, C: float, b: Array) -> Array:
+def _conjugate_gradients(
+    A: Array, A2: Array, curvature: Array, C: float, b: Array, tolerance: float
+) -> Array:
     """For each row of b, roughly the x with H x = b. H is the Hessian, I + C A' diag(curvature) A.
 
-    Along the principal axes H is nearly diagonal, so dividing by its diagonal points the way.
+    The method is preconditioned: each residual is divided by H's diagonal. That evens out columns
+    of unlike scale, and along the principal axes, where H is nearly diagonal, it points the way.
     """
 
     def dot(a: Array, b: Array) -> Array:
@@ -524,7 +552,7 @@ def _conjugate_gradients(A: Array, A2: Array, curvature: Array, C: float, b: Arr
     residual = b.copy()
     direction = residual / diagonal
     size = dot(residual, direction)
-    enough = _RESIDUAL * size
+    enough = tolerance * size
     for _ in range(_PATIENCE):
         i = np.flatnonzero(size > enough)  # the rows that are still going
         if not len(i):
@@ -546,7 +574,10 @@ def _conjugate_gradients(A: Array, A2: Array, curvature: Array, C: float, b: Arr
 def _step_downhill(
     W: Array, step: Array, objective: Array, A: Array, T: Array, C: float
 ) -> tuple[Array, Array, Array]:
-    """Take the steps, halving each until it does not go uphill. The new W, and its objective."""
+    """Take the steps, halving each until it does not go uphill (a backtracking line search).
+
+    Returns the new W, and what `_logistic_objective` gives for it.
+    """
     ceiling = objective * (1 + 100 * np.finfo(A.dtype).eps)  # a long sum rounds by about this
     reached, wrong = _logistic_objective(W + step, A, T, C)
     for _ in range(_PATIENCE):
@@ -565,10 +596,12 @@ def _step_downhill(
 # and both by stochastic gradient descent. They work on whitened rows a (see `_Whitened`), where a
 # plane's weights and bias are one vector u, its score is u·a, and its penalty is penalty·u² / 2.
 
-_RATE = 0.9  # the first step's length: whitened weights are of about this size
-_MEMORY = 0.7  # the weight of past gradients in scaling a step: short, since the run is short
-_STEPS_PER_ROOT = 2.5  # SGD takes this many steps times sqrt(m): more changed no score
-_STEP_LIMITS = 100, 400  # but no fewer than a hinge needs to settle, nor more than helped
+_RATE = 0.3  # the first step's length: whitened weights are up to a few times this size
+_MEMORY = 0.2  # the weight of past gradients: with more, the penalty's small ones take no steps
+_NEVER_0 = 1e-36  # added to a divisor: nearly the least that float32 holds
+_STEPS = 40  # in the first round: on tidy data, it and the second then end within a few per cent
+_ROUNDS = 9  # at most: separable classes take up to eight
+_SETTLED = 0.08  # of the objective: after a round that changes less, the next gains about 2%
 _BATCH_SHARE = 0.1  # of the rows, in a batch
 _BATCH_LIMITS = 256, 4096  # but a smaller batch is no quicker, and a larger one no better
 _CLASS_BATCH = 16  # rows of each class, at least, or a rare class's planes are noise
@@ -599,26 +632,36 @@ def _svm(rows: _Whitened, y: Array) -> _OneVsOne:
 
     sum(max(0, 1 - u·x) for x in class a) + sum(max(0, 1 + u·x) for x in class b)
     """
-
-    def loss_gradient(U: Array, batch: _Batch) -> Array:
-        from_a = _hinge_gradient(U, batch)  # (a, b, d)
-        return from_a - from_a.swapaxes(0, 1)  # plane [b, a] is minus plane [a, b]
-
     classes = rows.by_class(y)
     K = len(classes)
-    if K > _TILE:
+    batches = rows.batches(classes, K)
+
+    def loss_gradient(U: Array) -> Array:
+        from_a = _hinge_gradient(U, next(batches))  # (a, b, d)
+        return from_a - from_a.swapaxes(0, 1)  # plane [b, a] is minus plane [a, b]
+
+    def loss(U: Array) -> float:
+        from_a = _hinge_loss(U, rows.A, classes)  # (a, b)
+        np.fill_diagonal(from_a, 0)  # no class meets itself
+        return (from_a + from_a.T).sum()
+
+    if K > _MOST_WITHOUT_TILES:
         U = _svm_in_tiles(rows, classes)
     else:
-        batches = rows.batches(classes, rows.steps, K)
-        U = _sgd(loss_gradient, batches, rows.steps, rows.penalty, (K, K))
+        U = _sgd(loss, loss_gradient, rows.penalty, (K, K))
     return _OneVsOne(*rows.planes_for_X(U), precedence(y))
 
 
+def _hinge_loss(U: Array, A: Array, classes: list[Array]) -> Array:
+    """For each plane `U[a, b]`, sum(max(0, 1 - u·x)) over the rows of class a."""
+    margins = (U_a @ A[own].T for U_a, own in zip(U, classes, strict=True))  # each (b, row)
+    return np.array([np.maximum(0, 1 - margin).sum(axis=1) for margin in margins])
+
+
 def _hinge_gradient(U: Array, batch: _Batch) -> Array:
-    """For each plane `U[a, b]`, the gradient of sum(max(0, 1 - u·x)) over the rows of class a."""
-    columns = batch.rows.swapaxes(1, 2).copy()  # the product is quicker on a copy than on a view
-    inside_margin = U @ columns < 1  # (a, b, row)
-    return inside_margin.astype(np.float32) @ (-batch.weight * batch.rows)
+    """The gradient of that loss, as a batch estimates it."""
+    inside_margin = U @ batch.rows.swapaxes(1, 2) < 1  # (a, b, row)
+    return (inside_margin * -batch.weight) @ batch.rows
 
 
 class _Softmax(_Planes):
@@ -632,35 +675,79 @@ def _softmax(rows: _Whitened, y: Array) -> _Softmax:
 
     sum(-log(P[the row's class])), where a row's P is exp(U x) / sum(exp(U x))
     """
+    classes = rows.by_class(y)
+    K = len(classes)
+    batches = rows.batches(classes, K)
+    truth = np.eye(K, dtype=np.float32)[:, :, None]
 
-    def loss_gradient(U: Array, batch: _Batch) -> Array:
+    def loss_gradient(U: Array) -> Array:
+        batch = next(batches)
         scores = U @ batch.rows.swapaxes(1, 2)  # (true class, class, row)
         P = _safe_exp(scores - scores.max(axis=1, keepdims=True))
         P /= P.sum(axis=1, keepdims=True)
-        errors = batch.weight * (P - truth)
+        wrong = P * (1 - truth)
+        # This is P - truth. But 1 - P[the true class] would round to 0 on separable classes.
+        errors = batch.weight * (wrong - truth * wrong.sum(axis=1, keepdims=True))
         return np.tensordot(errors, batch.rows, axes=([0, 2], [0, 1]))  # the sum of error × row
 
-    classes = rows.by_class(y)
-    K = len(classes)
-    truth = np.eye(K, dtype=np.float32)[:, :, None]
-    batches = rows.batches(classes, rows.steps, K)
-    U = _sgd(loss_gradient, batches, rows.steps, rows.penalty, (K,))
+    def loss(U: Array) -> float:
+        total = 0.0
+        for c, own in enumerate(classes):
+            scores = U @ rows.A[own].T  # (class, row)
+            total += np.logaddexp.reduce(scores - scores[c]).sum()
+        return total
+
+    U = _sgd(loss, loss_gradient, rows.penalty, (K,))
     return _Softmax(*rows.planes_for_X(U))
 
 
 def _sgd(
-    loss_gradient: Callable, batches: Iterable, steps: int, penalty: Array, planes: tuple[int, ...]
+    loss: Callable,
+    loss_gradient: Callable,
+    penalty: Array,
+    planes: tuple[int, ...],
+    steps: int = _STEPS,
 ) -> Array:
-    """RMSProp: each weight's step is divided by the size of its recent gradients."""
+    """Descend in rounds, each with twice the steps at half the rate, until one changes little.
+
+    `loss(U)` is taken on all the rows, and `loss_gradient(U)` on the next batch of them.
+    """
+
+    def penalised(U: Array) -> float:
+        return (U**2 @ penalty).sum() / 2
+
     U = np.zeros((*planes, len(penalty)), np.float32)
-    power = np.zeros_like(U)
+    objective = np.inf
+    rate = _RATE
+    for _ in range(_ROUNDS):
+        old_U, old_objective = U, objective
+        U = _descend(U, loss_gradient, penalty, steps, rate)
+        objective = loss(U) + penalised(U)
+        # Two poor answers can have the same objective by chance, so the move counts too.
+        change = abs(objective - old_objective) + penalised(U - old_U)
+        if change <= _SETTLED * objective:
+            return U
+        steps *= 2
+        rate /= 2
+    warnings.warn("SGD may have stopped short of its minimum; scale X, or lower C", stacklevel=2)
+    return U
+
+
+def _descend(
+    U: Array, loss_gradient: Callable, penalty: Array, steps: int, top_rate: float
+) -> Array:
+    """A round of RMSProp: each plane's step is divided by the size of its recent gradients."""
+    U = U.copy()
+    d = len(penalty)
+    power = np.zeros((*U.shape[:-1], 1), np.float32)  # a running mean of their squared entries
+    averaging = np.full((d, 1), (1 - _MEMORY) / d, np.float32)
     penalty = np.broadcast_to(penalty, U.shape).copy()  # arrays of one shape combine more quickly
-    for step, batch in enumerate(batches):
-        gradient = loss_gradient(U, batch)
+    for step in range(steps):
+        gradient = loss_gradient(U)
         gradient += penalty * U
         power *= _MEMORY
-        power += gradient**2 + 1e-20  # never quite 0, which is no divisor
-        rate = _RATE * (1 - step / steps) ** 2  # it falls to 0, so that the noise dies down
+        power += gradient**2 @ averaging + _NEVER_0
+        rate = top_rate * (1 - step / steps) ** 2  # it falls to 0, so that the noise dies down
         U -= gradient / (np.sqrt(power) / rate + penalty)  # + penalty: a step does not overshoot 0
     return U
 
@@ -682,7 +769,9 @@ class _Whitened:
 
     SGD takes steps of about one size in every direction, which fails if the rows form a long, thin
     cloud. Whitening makes the cloud round: centre it, turn it onto its principal axes, and stretch
-    each axis to unit spread. The problem stays the same, since the penalty is stretched too.
+    each axis to unit spread. The penalty is stretched too, so this alone only preconditions the
+    problem. But a far-out row is also shortened, and that changes it: the row stays on its side of
+    every plane, and its loss counts for less.
     """
 
     def __init__(self, X: Array, C: float, seed: int) -> None:
@@ -699,24 +788,24 @@ class _Whitened:
         length = np.sqrt((A**2).mean(axis=1, keepdims=True))  # about 1 for a usual row
         self.A = (A / np.maximum(length / _LONGEST, 1)).astype(np.float32)
         self.shuffled = np.random.default_rng(seed).permutation(len(X))
-        self.steps = int(np.clip(_STEPS_PER_ROOT * len(X) ** 0.5, *_STEP_LIMITS))
 
     def by_class(self, y: Array) -> list[Array]:
         """The indices of each class's rows, in a random order."""
         shuffled_y = y[self.shuffled]
         return [self.shuffled[shuffled_y == c] for c in range(y.max() + 1)]
 
-    def batches(self, classes: list[Array], steps: int, K: int) -> Iterator[_Batch]:
-        """A batch for each step, which goes round and round each of these classes, of K in all."""
+    def batches(self, classes: list[Array], K: int) -> Iterator[_Batch]:
+        """Batches without end, which go round and round each of these classes, of K in all."""
         sizes = np.array([len(rows) for rows in classes], np.int64)
         batch_rows = int(np.clip(_BATCH_SHARE * len(self.A), *_BATCH_LIMITS))
         b = max(batch_rows // K, _CLASS_BATCH)  # rows of each class
         b = min(b, max(sizes.max(), 2))  # no more than there are; but BLAS needs two to be quick
         weight = (sizes / b).astype(np.float32).reshape(-1, 1, 1)
-        turns = np.arange(steps * b)
-        drawn = np.array([rows.take(turns % len(rows)) for rows in classes])  # (class, steps × b)
-        for part in blocks(steps * b, b):
-            yield _Batch(self.A.take(drawn[:, part], axis=0), weight)
+        for first in itertools.count(0, _STEPS * b):  # many batches are drawn at once, for speed
+            turns = first + np.arange(_STEPS * b).reshape(_STEPS, b)
+            drawn = [rows[turns % len(rows)] for rows in classes]
+            for indices in np.stack(drawn, axis=1):  # (class, b)
+                yield _Batch(self.A.take(indices, axis=0), weight)
 
     def planes_for_X(self, U: Array) -> tuple[Array, Array]:
         """The weights and biases that score the rows of X as U scores the whitened ones."""
@@ -740,11 +829,12 @@ def _tamed(X: Array, C: float) -> Array:
 # ----------------------------------------------------------------- The SVM, with many classes
 
 _TILE = 32  # classes: the planes of 32 × 32 pairs stay in the cache through all their steps
-_TILE_STEPS_PER_ROOT = 15  # steps, times the root of a small class's rows
+_MOST_WITHOUT_TILES = 64  # classes: up to here, all the pairs at once are as quick
+_STEPS_PER_ROOT = 5  # of a small class's rows, in a tile's first round: few rows need few steps
 
 
 def _svm_in_tiles(rows: _Whitened, classes: list[Array]) -> Array:
-    """The planes of `_svm`, a tile of pairs at a time: several times as fast with 300 classes.
+    """The planes of `_svm`, a tile of pairs at a time. With 300 classes, it halves the time.
 
     No pair's loss depends on another's plane, so the problem is the same. Classes of like size go
     together, since a pair of small classes needs only a few steps on small batches.
@@ -752,11 +842,12 @@ def _svm_in_tiles(rows: _Whitened, classes: list[Array]) -> Array:
     K = len(classes)
     by_size = np.argsort([len(own) for own in classes], kind="stable")
     sides = np.array_split(by_size, int(np.ceil(K / _TILE)))
+    rows_of = [[classes[c] for c in side] for side in sides]
     U = np.empty((K, K, len(rows.penalty)), np.float32)
-    for a, b in itertools.combinations_with_replacement(sides, 2):
-        tile = _svm_tile(rows, [classes[c] for c in a], [classes[c] for c in b], K)
-        U[np.ix_(a, b)] = tile
-        U[np.ix_(b, a)] = -tile.swapaxes(0, 1)
+    for i, j in itertools.combinations_with_replacement(range(len(sides)), 2):
+        tile = _svm_tile(rows, rows_of[i], rows_of[j], K)
+        U[np.ix_(sides[i], sides[j])] = tile
+        U[np.ix_(sides[j], sides[i])] = -tile.swapaxes(0, 1)
     return U
 
 
@@ -776,17 +867,26 @@ def _svm_tile(rows: _Whitened, small: list[Array], large: list[Array], K: int) -
         moved[..., -1] -= np.einsum("abd,abd->ab", U, middle)
         return moved
 
-    def loss_gradient(U: Array, both: tuple[_Batch, _Batch]) -> Array:
-        small_batch, large_batch = both
+    small_batches = rows.batches(small, K)
+    large_batches = rows.batches(large, K)
+
+    def loss_gradient(U: Array) -> Array:
         U = about_the_origin(U)
-        gradient = _hinge_gradient(U, small_batch)
-        gradient -= _hinge_gradient(-U.swapaxes(0, 1), large_batch).swapaxes(0, 1)
+        gradient = _hinge_gradient(U, next(small_batches))
+        gradient -= _hinge_gradient(-U.swapaxes(0, 1), next(large_batches)).swapaxes(0, 1)
         gradient -= gradient[..., -1:] * middle  # the chain rule, back through the move
         return gradient
 
-    steps = min(rows.steps, int(_TILE_STEPS_PER_ROOT * len(small[-1]) ** 0.5))
-    batches = zip(rows.batches(small, steps, K), rows.batches(large, steps, K), strict=True)
-    U = _sgd(loss_gradient, batches, steps, rows.penalty, (len(small), len(large)))
+    def loss(U: Array) -> float:
+        U = about_the_origin(U)
+        each_plane = _hinge_loss(U, rows.A, small)
+        each_plane += _hinge_loss(-U.swapaxes(0, 1), rows.A, large).T
+        if small is large:
+            np.fill_diagonal(each_plane, 0)  # no class meets itself
+        return each_plane.sum()
+
+    steps = min(_STEPS, int(_STEPS_PER_ROOT * len(small[-1]) ** 0.5))
+    U = _sgd(loss, loss_gradient, rows.penalty, (len(small), len(large)), steps)
     return about_the_origin(U)
 
 
@@ -920,7 +1020,7 @@ class _Estimator:
         return np.fromiter(self._feature_names, object)
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        params = {name: getattr(self, name) for name in inspect.signature(type(self)).parameters}
+        params = {name: getattr(self, name) for name in _argument_names(type(self))}
         for name, part in list(params.items()):
             if deep and hasattr(part, "get_params") and not isinstance(part, type):
                 params |= {f"{name}__{key}": value for key, value in part.get_params().items()}
@@ -934,10 +1034,14 @@ class _Estimator:
             if inner_name:
                 part = getattr(self, name)
                 if part is None:
-                    part = BR() if name == "method" else LogisticRegression()
+                    part = self._default_part()
                 value = part.set_params(**{inner_name: value})
             setattr(self, name, value)
         return self
+
+    def _default_part(self) -> Any:
+        """The model that None stands for among the arguments."""
+        return LogisticRegression()
 
     def _check_query(self, X: Any) -> Array:
         if not self._fitted:
@@ -957,11 +1061,26 @@ class _Estimator:
         return self._fitted
 
 
+def _argument_names(kind: type) -> list[str]:
+    """Those of a class's `__init__`, and of its parent's if it passes `**others` on."""
+    names = []
+    for ancestor in kind.__mro__:
+        if ancestor is object or "__init__" not in vars(ancestor):
+            continue
+        _, *arguments = inspect.signature(vars(ancestor)["__init__"]).parameters.values()
+        named = [a.name for a in arguments if a.kind not in (a.VAR_POSITIONAL, a.VAR_KEYWORD)]
+        names += named
+        if len(named) == len(arguments):
+            break
+    return names
+
+
 class Method(_Estimator):
-    """A method for several targets."""
+    """A method for several targets. A new one defines `_fit` and `_predict`."""
 
     # A block of rows to its (n, K_j) probabilities, in the methods that have any.
     _proba: Any = None
+    _part = "learner"  # the argument that holds the model inside it
     _keeps_classes = False  # whether its learner sees each dimension's own classes
 
     def fit(self, X: ArrayLike, Y: ArrayLike) -> Self:
@@ -974,15 +1093,15 @@ class Method(_Estimator):
 
     @property
     def classes_(self) -> list[Array]:
-        """The sorted labels of each dimension."""
+        """The labels of each dimension: sorted, or as first seen if they have no order."""
         return self._classes
 
     @property
     def predict_proba(self) -> _ProbabilitiesOf:
         """X to a list of (n, K_j) arrays in `classes_` order. Absent unless the learner has it."""
-        parts = [getattr(self, name, None) for name in ("learner", "method")]
-        parts_have_it = all(part is None or hasattr(part, "predict_proba") for part in parts)
-        if self._proba is None or not parts_have_it:
+        part = getattr(self, self._part, None)
+        part_has_it = part is None or hasattr(part, "predict_proba")
+        if self._proba is None or not part_has_it:
             raise AttributeError(f"{self!r} has no predict_proba")
         return self._predict_proba
 
@@ -1017,7 +1136,7 @@ class Trace(NamedTuple):
     """What SEEM computed for n rows. The last four have an entry for each dimension j."""
 
     neighbors: Array  # (n, k) indices of training rows, nearest first
-    distances: Array  # (n, k)
+    distances: Array  # (n, k); NaN if a variant's search does not give them
     partners: list[list[int]]  # the q - 1 dimensions that j is paired with
     labels: list[Array]  # Eq. (2), (n, q - 1): the label that each of those pairs gives j
     eta: list[Array]  # Eq. (4), (n, q - 1)
@@ -1046,7 +1165,12 @@ class SEEM(Method):
     def trace(self, X: ArrayLike) -> Trace:
         """The steps by which `predict` answers for the rows of X."""
         X = self._check_query(X)
-        N, distances = self._model.neighbors.with_distances(X)
+        search = self._model.neighbors
+        if hasattr(search, "with_distances"):
+            N, distances = search.with_distances(X)
+        else:
+            N = search.of(X)
+            distances = np.full(N.shape, np.nan)
         y_hat = self._model.y_hat(X)
         eta = self._model.eta(X)
         partners: list[list[int]] = [[] for _ in y_hat]
@@ -1116,7 +1240,7 @@ class Learner(_Estimator):
 
     @property
     def classes_(self) -> Array:
-        """The sorted labels."""
+        """The labels: sorted, or as first seen if they have no order."""
         return self._classes[0]
 
     def _predict(self, X: Array) -> Array:
@@ -1320,7 +1444,10 @@ def check_count(name: str, value: Any) -> None:
 
 
 def check_trainable(name: str, model: Any) -> None:
-    if isinstance(model, type) or not (hasattr(model, "fit") and hasattr(model, "predict")):
+    if isinstance(model, type):
+        kind = model.__name__
+        raise ValueError(f"{name} must be an object with fit, not the class {kind}; write {kind}()")
+    if not (hasattr(model, "fit") and hasattr(model, "predict")):
         raise ValueError(f"{name} must be an object with fit and predict, not {model!r}")
 
 
@@ -1423,7 +1550,7 @@ def _kinds(labels: Iterable[Any]) -> set[tuple[bool, bool]]:
 
 
 def _encode(Y: Array, names: list[Any]) -> tuple[list[Array], Array]:
-    """The sorted classes of each dimension, and the labels as (m, q) indices into them."""
+    """The classes of each dimension, and the labels as (m, q) indices into them."""
     classes = []
     codes = []
     for j, y in enumerate(Y.reshape(len(Y), -1).T):
@@ -1435,7 +1562,8 @@ def _encode(Y: Array, names: list[Any]) -> tuple[list[Array], Array]:
                 raise ValueError(
                     f"Y[:, {column}] is continuous (it holds {label}); bin it into classes"
                 )
-        distinct.sort(key=lambda label: (isinstance(label, str), label))  # numbers, then text
+        with contextlib.suppress(TypeError):  # labels that have no order stay as they came
+            distinct = sorted(distinct, key=lambda label: (isinstance(label, str), label))
         code = {label: c for c, label in enumerate(distinct)}
         classes.append(np.array(distinct, y.dtype))
         codes.append(np.fromiter(map(code.get, labels), np.int64, len(labels)))

@@ -37,7 +37,10 @@ _LEAF = -1  # in place of a feature
 
 
 class CART(ProbabilisticLearner):
-    """A Gini tree, unpruned. Of equally good cuts it takes the first feature's lowest."""
+    """A Gini tree, unpruned. Of equally good cuts it takes the first feature's lowest.
+
+    In a node of over 300,000 rows, rounding may decide between them instead.
+    """
 
     def __init__(self, min_samples_split: int = 10) -> None:
         self.min_samples_split = min_samples_split
@@ -247,8 +250,8 @@ class Grower:
         """(nodes, d): the features that each node may cut."""
         return np.ones((nodes, self.table.X.shape[1]), bool)
 
-    def squared_sums(self, level: Level, runs: Runs, cuts: Array) -> Array:
-        """|S|² for each cut, times anything that is the same throughout a node."""
+    def weighted_gains(self, level: Level, runs: Runs, cuts: Array) -> Array:
+        """For each cut, n_low n_high times a number that ranks it within its node, as |S|² is."""
         raise NotImplementedError
 
     def cuts(self, level: Level) -> tuple[Array, Array]:
@@ -290,7 +293,7 @@ class Grower:
             return _Cuts(allowed, allowed, allowed, allowed)  # all empty
         cuts = cuts[allowed]
         node = node[allowed]
-        gain = self.squared_sums(level, runs, cuts) / (n_low * n_high)[allowed]
+        gain = self.weighted_gains(level, runs, cuts) / (n_low * n_high)[allowed]
 
         best = _first_maxima(gain, node)
         cut = cuts[best]
@@ -349,13 +352,14 @@ class _Key:
 
 
 class _Gini(Grower):
-    def squared_sums(self, level: Level, runs: Runs, cuts: Array) -> Array:
-        """With class counts H on the high side and T in the node, n S = n H - n_high T, and so
+    def weighted_gains(self, level: Level, runs: Runs, cuts: Array) -> Array:
+        """With class counts H on the high side and L on the low, the best cut has the largest
 
-            n² |S|² = n² H·H - 2 n n_high H·T + n_high² T·T
+            H·H / n_high + L·L / n_low
 
-        A row adds T[its class] to H·T, and 2c + 1 to H·H if c later rows have its class. Both are
-        sums over rows, so many classes cost nothing, and whole numbers, so ties are exact.
+        If the node's counts are T, then L·L = T·T - 2 H·T + H·H. A row adds T[its class] to H·T,
+        and 2c + 1 to H·H if c later rows have its class. Both are sums over rows, so many classes
+        cost nothing. The result is a whole number up to n³ / 4, so ties are exact below 2⁵³.
         """
         K = int(level.y.max()) + 1
         node_and_class = level.node * K + level.y
@@ -367,9 +371,10 @@ class _Gini(Grower):
         HH = sums_between(2 * later + 1, cuts, stops)
         HT = sums_between(own_T[runs.row], cuts, stops)
         TT = np.bincount(level.node, weights=own_T)[node]
-        n = level.sizes[node].astype(float)
+        LL = TT - 2 * HT + HH
         n_high = (stops - cuts).astype(float)
-        return n * (n * HH - 2 * n_high * HT) + n_high**2 * TT
+        n_low = level.sizes[node] - n_high
+        return n_low * HH + n_high * LL
 
 
 def _later_of_the_class(y: Array, run: Array, K: int) -> Array:
@@ -433,5 +438,5 @@ def _pieces(nodes: Array, sizes: Array, rows: int) -> Iterator[Array]:
 
 
 def _cells(table: Array, rows: Array, columns: Array) -> Array:
-    """`table[rows, columns]`, in half the time."""
+    """`table[rows, columns]`, but quicker."""
     return table.take(rows.astype(np.int64, copy=False) * table.shape[1] + columns)

@@ -12,8 +12,9 @@ It keeps SEEM's idea, a second level that reads what the first says of every dim
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError, Future
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -146,18 +147,19 @@ class _Forest:
         masks = _feature_masks(table, rng)
         pool = _projections(phi.inverse, rng)
 
-        def grow(count: int, seed: int) -> _Batch:
+        def grow(order: tuple[int, int], stop: threading.Event) -> _Batch:
+            count, seed = order
             own_rng = np.random.default_rng(seed)
             draws = np.array([own_rng.permutation(len(X)) for _ in range(count)])
             seen = draws < round(_TREE_ROWS * len(X))
             rows = np.array([np.flatnonzero(own) for own in seen])
-            grower = _RandomGrower(table, masks, pool, own_rng)
+            grower = _RandomGrower(table, masks, pool, own_rng, stop)
             return _Batch(Trees(grower, rows, phi.codes[rows]), ~seen)
 
         # Neither the batches nor their seeds depend on the cores, and so the answer does not.
         counts = _batch_sizes(trees, len(X))
         seeds = rng.integers(2**63, size=len(counts), dtype=np.int64)
-        self.batches = list(_on_threads(grow, counts, seeds))
+        self.batches = list(_on_threads(grow, list(zip(counts, seeds, strict=True))))
 
     def shares(self, X: Array, out_of_bag: bool) -> Array:
         """The mean class shares of each row's leaves, or the classes' frequencies if it has none.
@@ -167,7 +169,7 @@ class _Forest:
         X = np.ascontiguousarray(X * self.sign)
         q = len(self.starts)
 
-        def summed(batch: _Batch) -> Array:
+        def summed(batch: _Batch, _: threading.Event) -> Array:
             asked = batch.unseen if out_of_bag else np.ones((len(batch.unseen), len(X)), bool)
             roots, rows = np.nonzero(asked)
             leaves = batch.trees.leaves(X, rows, roots)
@@ -187,15 +189,41 @@ class _Forest:
 
 
 def _batch_sizes(trees: int, m: int) -> list[int]:
-    """Equal batches of up to about BATCH rows, and an even number of them, to suit two cores."""
+    """Batches of up to about BATCH rows. Unless trees are few, an even number, for two cores."""
     batches = 2 * int(np.ceil(trees * m / BATCH / 2))
     return [len(part) for part in np.array_split(np.arange(trees), min(batches, trees))]
 
 
-def _on_threads(job: Callable, *arguments: Iterable) -> Iterator[Any]:
-    """`map`, on several cores: NumPy lets other threads run while it works on a large array."""
-    with ThreadPoolExecutor(min(_THREADS, os.cpu_count() or 1)) as threads:
-        yield from threads.map(job, *arguments)
+def _on_threads(job: Callable, items: Sequence[Any]) -> Iterator[Any]:
+    """`job(item, stop)` for each item, on several cores. After Ctrl-C or an error, `stop` is set.
+
+    NumPy lets other threads run while it works on a large array. The threads are plain ones,
+    because a ThreadPoolExecutor takes no work once the main thread has ended.
+    """
+    stop = threading.Event()
+
+    def work(item: Any, result: Future) -> None:
+        try:
+            result.set_result(job(item, stop))
+        except BaseException as error:
+            result.set_exception(error)
+
+    try:
+        for together in blocks(len(items), min(_THREADS, _usable_cores())):
+            results: list[Future] = [Future() for _ in items[together]]
+            for item, result in zip(items[together], results, strict=True):
+                threading.Thread(target=work, args=(item, result)).start()
+            for result in results:
+                yield result.result()
+    finally:
+        stop.set()
+
+
+def _usable_cores() -> int:
+    """Those that this process may run on, where the system tells; else the machine's."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 def _feature_masks(table: RankedTable, rng: np.random.Generator) -> Array:
@@ -220,7 +248,14 @@ def _projections(vectors: Array, rng: np.random.Generator) -> Array:
 class _RandomGrower(Grower):
     """Tries some of the features at each node, and judges a cut by projections of the labels."""
 
-    def __init__(self, table: RankedTable, masks: Array, pool: Array, rng: np.random.Generator):
+    def __init__(
+        self,
+        table: RankedTable,
+        masks: Array,
+        pool: Array,
+        rng: np.random.Generator,
+        stop: threading.Event,
+    ) -> None:
         super().__init__(
             table,
             smallest_node=2 * _SMALLEST_LEAF,
@@ -231,12 +266,15 @@ class _RandomGrower(Grower):
         self.masks = masks
         self.pool = pool
         self.rng = rng
+        self.stop = stop
 
     def tried(self, nodes: int) -> Array:
         return self.masks[self.rng.integers(_MASKS, size=nodes)]
 
-    def squared_sums(self, level: Level, runs: Runs, cuts: Array) -> Array:
+    def weighted_gains(self, level: Level, runs: Runs, cuts: Array) -> Array:
         """The square of a random projection of S is, on average, a fixed multiple of |S|²."""
+        if self.stop.is_set():
+            raise CancelledError
         stops = runs.end[cuts]
         total = np.zeros(len(cuts))
         for _ in range(_PROJECTIONS):

@@ -4,6 +4,7 @@ That is textbook.py for SEEM and MD-KNN, and plain loops for the others.
 """
 
 import itertools
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -14,7 +15,7 @@ import seem
 import textbook
 from baselines import BR, CP, ECC, ESC, GMML, PAIR, STACK, VOTE, Majority
 from kram import KRAM
-from mdknn import MDKNN
+from mdknn import MDKNN, ThreeSteps
 from seem import SEEM, LogisticRegression
 from seem_cart import CART
 
@@ -134,6 +135,34 @@ def test_a_variant_replaces_one_step():
 
     X, Y = dataset()
     assert_allclose(Mine().fit(X, Y).trace(X).Z[0], 3 * SEEM().fit(X, Y).trace(X).Z[0])
+
+
+@pytest.mark.parametrize(("method", "steps"), [(SEEM, seem.Algorithm1), (MDKNN, ThreeSteps)])
+def test_a_variant_replaces_the_search(method, steps):
+    class FirstColumn:
+        def __init__(self, X, k):
+            self.X, self.k = X, k
+
+        def of(self, queries=None):
+            return first_column(self.X, self.k, queries)
+
+    def first_column(X, k, queries=None):
+        return seem.nearest_neighbors(X[:, :1], k, None if queries is None else queries[:, :1])
+
+    class Steps(steps):
+        def neighbors_in(self, X, Y, k):
+            return FirstColumn(X, k)
+
+    class Mine(method):
+        algorithm = Steps
+
+    X, Y, X_new, k = random_problem(0)
+    plain = getattr(textbook, method.__name__.lower())
+    usual = plain(X, Y, X_new, as_a_function(Centroid), k)
+    with mock.patch.object(textbook, "neighbors", first_column):
+        expected = plain(X, Y, X_new, as_a_function(Centroid), k)
+    assert_array_equal(Mine(Centroid(), k).fit(X, Y).predict(X_new), expected)
+    assert (expected != usual).any()
 
 
 def test_eta_and_the_second_level_learn_from_training_y_hat():

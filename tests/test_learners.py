@@ -117,18 +117,24 @@ def test_probabilities_follow_from_the_weights():
         assert_allclose(model.predict_proba(X), P / P.sum(axis=1, keepdims=True), atol=1e-12)
 
 
+def svm_objective(model, X, y, C=1):
+    """Summed over the pairs of classes. LIBSVM lists its planes, and ours are a table."""
+    coef, intercept, total = model.coef_, model.intercept_, 0
+    for i, (a, b) in enumerate(itertools.combinations(range(y.max() + 1), 2)):
+        at = (a, b) if isinstance(model, LinearSVM) else i
+        w, bias = coef[at], intercept[at]
+        margins = np.r_[X[y == a] @ w + bias, -X[y == b] @ w - bias]
+        total += w @ w / 2 + C * np.maximum(0, 1 - margins).sum()
+    return total
+
+
 @pytest.mark.parametrize(("scale", "C"), [("unit", 0.05), ("unit", 1), ("raw", 0.05)])
 def test_svm_nears_libsvms_objective(scale, C):
     svm = pytest.importorskip("sklearn.svm")
     X, Y = dataset(200)
     X, y = SCALES[scale](X), Y[:, 0]
     ours, peer = LinearSVM(C).fit(X, y), svm.SVC(C=C, kernel="linear").fit(X, y)
-    total = np.zeros(2)
-    for i, (a, b) in enumerate(itertools.combinations(range(3), 2)):
-        rows, t = X[(y == a) | (y == b)], np.where(y[(y == a) | (y == b)] == a, 1, -1)
-        planes = [(ours.coef_[a, b], ours.intercept_[a, b]), (peer.coef_[i], peer.intercept_[i])]
-        total += [w @ w / 2 + C * np.maximum(0, 1 - t * (rows @ w + c)).sum() for w, c in planes]
-    assert total[0] < 1.03 * total[1]
+    assert svm_objective(ours, X, y, C) < 1.03 * svm_objective(peer, X, y, C)
     assert (ours.predict(X) == peer.predict(X)).mean() > 0.95
 
 
@@ -146,6 +152,57 @@ def test_softmax_nears_scikit_learns_objective(scale, C):
         )
     )
     assert ours == pytest.approx(best, rel=0.01)
+
+
+def separable(seed, m=40, d=120):
+    rng = np.random.default_rng(seed)
+    y = np.arange(m) % 2
+    return 0.2 * rng.normal(size=(2, d))[y] + rng.normal(size=(m, d)), y
+
+
+def cosine(a, b):
+    return a @ b / np.linalg.norm(a) / np.linalg.norm(b)
+
+
+@pytest.mark.parametrize("scale", [1, 10, 1e4])
+@pytest.mark.parametrize("seed", range(4))
+def test_the_svm_finds_the_widest_margin_at_any_scale(scale, seed):
+    svm = pytest.importorskip("sklearn.svm")
+    X, y = separable(seed)
+    widest = svm.SVC(kernel="linear", tol=1e-8).fit(X, y).coef_[0]
+    assert cosine(LinearSVM().fit(scale * X, y).coef_[1, 0], widest) > 0.98
+
+
+@pytest.mark.parametrize("scale", [1, 100, 1e4])
+def test_softmax_nears_its_minimum_on_separable_classes(scale):
+    optimize = pytest.importorskip("scipy.optimize")
+    X, y = separable(0)
+    A = np.c_[X, np.ones(len(X))] * (2 * y - 1)[:, None]
+
+    def log_objective(w):
+        """With two classes, w is the difference of the planes, and each of them is half of it."""
+        return np.log(w[:-1] @ w[:-1] / 4 / scale**2 + np.logaddexp(0, -A @ w).sum())
+
+    model = SoftmaxRegression().fit(scale * X, y)
+    w = np.diff(np.c_[scale * model.coef_, model.intercept_], axis=0)[0]
+    assert log_objective(w) < optimize.minimize(log_objective, w, method="L-BFGS-B").fun + 0.05
+
+
+def test_sgd_warns_if_its_last_round_still_gains():
+    X, y = separable(0)
+    with pytest.warns(UserWarning, match="SGD may have stopped short"):
+        SoftmaxRegression().fit(1e7 * X, y)
+
+
+@pytest.mark.parametrize(("m", "d", "code"), [(200, 40, 999999), (60, 400, 1)])
+def test_logistic_regression_does_not_turn_where_that_costs(m, d, code, monkeypatch):
+    X, Y = dataset(m, d, K=(3,))
+    X[np.random.default_rng(0).random(X.shape) < 0.01] = code
+    for name in ("eigh", "svd"):
+        monkeypatch.setattr(np.linalg, name, lambda *_, **__: pytest.fail("it turned"))
+    model = LogisticRegression().fit(X, Y[:, 0])
+    objective, best = least(np.c_[X, np.ones(m)], np.where(Y[:, 0] == 0, 1, -1))
+    assert objective(np.r_[model.coef_[0], model.intercept_[0]]) < 1.01 * best
 
 
 @pytest.mark.parametrize("learner", [LinearSVM, SoftmaxRegression])
@@ -170,7 +227,15 @@ def test_svm_on_many_classes_agrees_with_libsvm():
     X = rng.normal(size=(70, 6))[y] + 0.4 * rng.normal(size=(1500, 6))
     ours, peer = (m.fit(X[:1000], y[:1000]) for m in (LinearSVM(), svm.SVC(kernel="linear")))
     assert (ours.predict(X[1000:]) == peer.predict(X[1000:])).mean() > 0.93
-    assert_allclose(ours.coef_, -ours.coef_.swapaxes(0, 1), atol=0.5)
+    assert_allclose(ours.coef_, -ours.coef_.swapaxes(0, 1), atol=1e-4)
+
+
+def test_the_svms_tiles_near_the_minimum_of_small_classes_far_from_the_centre():
+    svm, rng = pytest.importorskip("sklearn.svm"), np.random.default_rng(0)
+    y = np.arange(280) % 70
+    X = rng.normal(size=(70, 2))[y] * [10, 1] + 0.2 * rng.normal(size=(280, 2))
+    ours, peer = LinearSVM().fit(X, y), svm.SVC(kernel="linear").fit(X, y)
+    assert svm_objective(ours, X, y) < 1.25 * svm_objective(peer, X, y)
 
 
 def test_the_svms_tied_votes_go_to_the_commoner_class():
@@ -284,6 +349,21 @@ def test_class_weights_reach_their_classes_or_are_refused():
     for method, labels in [(BR, Y + 1), (SEEM, Y), (CP, Y), (ESC, Y)]:
         with pytest.raises(ValueError, match="class_weight"):
             method(learner).fit(X, labels)
+
+
+def test_class_weights_follow_their_classes_into_a_sample_that_lacks_one():
+    seen = []
+
+    class Weighted(Centroid):
+        class_weight = {0: 10, 1: 11, 2: 12}
+
+        def fit(self, X, y):
+            seen.append({X[y == c][0, 0]: weight for c, weight in self.class_weight.items()})
+            return super().fit(X, y)
+
+    y = np.array([0] + [1, 2] * 10)
+    ECC(Weighted()).fit(y[:, None], y)
+    assert {1: 11, 2: 12} in seen and {0: 10, 1: 11, 2: 12} in seen
 
 
 def test_a_scikit_learn_learner_with_constant_targets():

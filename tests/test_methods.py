@@ -2,6 +2,7 @@
 
 import copy
 import datetime
+import enum
 import inspect
 import itertools
 import pickle
@@ -185,6 +186,39 @@ def test_bad_arguments(model):
     X, Y = dataset()
     with pytest.raises(ValueError, match="must be"):
         model.fit(X, Y[:, 0])
+
+
+@pytest.mark.parametrize("model", [KRAM(SEEM), SEEM(CART)], ids=repr)
+def test_a_class_in_place_of_an_instance(model):
+    with pytest.raises(ValueError, match=r"not the class (\w+); write \1\(\)"):
+        model.fit(*dataset())
+
+
+def test_a_subclass_may_pass_its_other_arguments_on():
+    class Mine(SEEM):
+        def __init__(self, power=2, **others):
+            super().__init__(**others)
+            self.power = power
+
+    class Yours(Mine):
+        def __init__(self, *arguments, **others):
+            super().__init__(*arguments, **others)
+
+    X, Y = dataset()
+    model = Yours(3, k=4).set_params(learner__C=2).fit(X, Y)
+    assert repr(model) == "Yours(power=3, learner=LogisticRegression(C=2), k=4, partners=None)"
+    assert_array_equal(model.predict(X), SEEM(model.learner, 4).fit(X, Y).predict(X))
+
+
+Side = enum.Enum("Side", "left right")
+
+
+@pytest.mark.parametrize("names", [list(Side), [1j, 2j], [b"a", 1], [datetime.date.min, 1]])
+def test_labels_need_no_order(names):
+    X, Y = dataset(K=(2, 2))
+    labels = np.array(names, object)[Y]
+    predicted = SEEM().fit(X, labels.tolist()).predict(X)
+    assert (predicted == np.array(names, object)[SEEM().fit(X, Y).predict(X)]).mean() > 0.99
 
 
 def test_set_params():

@@ -80,6 +80,16 @@ def test_neighbors_come_with_their_distances():
         assert_allclose(distances, np.linalg.norm(X[N] - rows[:, None], axis=2))
 
 
+def test_the_order_in_memory_decides_no_tie():
+    rng = np.random.default_rng(0)
+    cells = rng.random(40)
+    X = np.array([rng.permutation(cells) for _ in range(50)])  # only rounding parts their lengths
+    queries = np.zeros((3, 40))
+    for order in (np.ascontiguousarray, np.asfortranarray):
+        found = nearest_neighbors(order(X), 20, order(queries))
+        assert_array_equal(found, textbook.neighbors(X, 20, queries))
+
+
 def test_sum_over_truncates_nothing():
     N = np.array([[0, 1]])
     assert seem.sum_over(N, np.array([[0.6], [0.7]])) == pytest.approx(1.3)

@@ -65,6 +65,11 @@ def test_names_and_arguments(path):
         assert model.n_features_in_ == 5 and len(model.classes_) == (3 if one else 2)
 
 
+@pytest.mark.parametrize("name", ["Algorithm1", "Neighbors", "Phi", "by_dimension", "sum_over"])
+def test_the_names_for_variants(name):
+    assert name in importlib.import_module("seem").__all__
+
+
 def test_probabilities_and_fitted_attributes():
     X, Y = dataset(40, K=(2, 3))
     for learner in (LogisticRegression(), SoftmaxRegression()):

@@ -2,15 +2,18 @@
 
 import itertools
 import os
+import subprocess
+import sys
+import threading
 
 import numpy as np
 import pytest
-from helpers import commonest, dataset
+from helpers import ROOT, commonest, dataset
 from numpy.testing import assert_allclose, assert_array_equal
 
 import seem_forest
 from baselines import BR
-from seem_cart import CART
+from seem_cart import CART, Trees
 from seem_forest import StackedForest
 
 
@@ -70,6 +73,17 @@ def test_a_large_node_is_searched_in_all_its_features():
         assert CART(len(X)).fit(X, y).score(X, y) == 1
 
 
+@pytest.mark.parametrize("m", [300, 90_000])
+def test_of_equally_good_cuts_the_first_feature_wins_in_a_large_node(m):
+    rng = np.random.default_rng(0)
+    for _ in range(6):
+        x = rng.random(m) < 0.3
+        y = np.where(rng.random(m) < 0.2, rng.integers(3, size=m), x)
+        for first, second in [(x, ~x), (~x, x)]:  # one cut, seen from its two sides
+            model = CART(m).fit(np.c_[first, second], y)
+            assert model.predict([[first[0], first[0]]]) == x[0]
+
+
 def checkerboard(m):
     X = np.random.default_rng(0).uniform(-1, 1, (m, 5))
     return X, np.c_[X[:, 0] * X[:, 1] > 0, abs(X[:, 2]) > 0.5].astype(int)
@@ -94,13 +108,62 @@ def test_the_forest_learns_nothing_from_shuffled_labels():
     assert max(P[:, 1].std() for P in model.predict_proba(X[800:])) < 0.09
 
 
-def test_the_forest_does_not_depend_on_the_cores(monkeypatch):
+def test_the_forest_uses_the_cores_that_it_may_and_does_not_depend_on_them(monkeypatch):
     X, Y = dataset(300)
     answers = []
-    for cores in (1, 2, 64, None):
-        monkeypatch.setattr(os, "cpu_count", lambda cores=cores: cores)
+    monkeypatch.setattr(os, "cpu_count", lambda: 64)
+    for cores in (1, 2):
+        together = threading.Barrier(cores, timeout=20)
+        running = []
+
+        def grow(*arguments, together=together, running=running):
+            running.append(threading.current_thread())
+            together.wait()
+            trees = Trees(*arguments)
+            assert len(running) == together.parties
+            together.wait()
+            running.remove(threading.current_thread())
+            return trees
+
+        monkeypatch.setattr(seem_forest, "Trees", grow)
+        monkeypatch.setattr(os, "sched_getaffinity", lambda _, n=cores: range(n), raising=False)
         answers.append(np.hstack(StackedForest(9).fit(X, Y).predict_proba(X)).tolist())
-    assert answers[1:] == answers[:-1]
+    assert answers[0] == answers[1]
+
+
+def test_the_forest_works_in_a_thread_that_outlives_the_main_one():
+    program = """if True:
+        import threading
+        def late():
+            threading.main_thread().join()
+            from seem_forest import StackedForest
+            print(StackedForest(4).fit([[0], [9]] * 9, [0, 1] * 9).predict([[9]]))
+        threading.Thread(target=late).start()
+    """
+    done = subprocess.run([sys.executable, "-c", program], cwd=ROOT, capture_output=True, text=True)
+    assert done.stdout == "[1]\n", done.stderr
+
+
+def test_ctrl_c_stops_the_trees_that_are_growing(monkeypatch):
+    interrupted, grown, threads = threading.Event(), [], []
+    both_started = threading.Barrier(2, timeout=20)
+
+    def grow(grower, rows, y):
+        threads.append(threading.current_thread())
+        both_started.wait()
+        if len(rows) == 2:  # the first batch, for which the caller is waiting
+            raise KeyboardInterrupt
+        interrupted.wait(20)
+        grown.append(Trees(grower, rows, y))
+
+    monkeypatch.setattr(seem_forest, "Trees", grow)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(2), raising=False)
+    with pytest.raises(KeyboardInterrupt):
+        StackedForest(3).fit(*dataset())
+    interrupted.set()
+    for thread in threads:
+        thread.join()
+    assert not grown
 
 
 def test_the_forest_in_plain_loops():
