@@ -31,8 +31,9 @@ from metrics import hamming_score
 from seem import SEEM, nearest_neighbors
 from seem_cli import counts
 from seem_forest import StackedForest
-from seem_io import Encoding, load
-from seem_report import LEARNERS
+from seem_io.encoding import Encoding
+from seem_io.loading import load
+from seem_report.study import LEARNERS
 
 _Split = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]  # X, Y, and the test rows' X, Y
 _K = 10

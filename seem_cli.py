@@ -23,20 +23,17 @@ from kram import KRAM
 from mdknn import MDKNN
 from seem import SEEM, __version__
 from seem_forest import StackedForest
-from seem_io import SCALES, Data, about, load, load_queries
-from seem_output import (
-    PICTURES,
-    TABLES,
-    Entry,
-    as_csv,
-    check_output,
-    explanation,
-    outcome_text,
-    printable,
-    show_progress,
-    write_whole,
-)
-from seem_report import LEARNERS, Fitted, Report, Source
+from seem_io.encoding import SCALES
+from seem_io.loading import Data, load, load_queries
+from seem_io.messages import about
+from seem_report.csv_file import as_csv
+from seem_report.files import check_output, write_whole
+from seem_report.plots import PICTURES
+from seem_report.results import Entry
+from seem_report.sources import Fitted, Source
+from seem_report.study import LEARNERS, Report
+from seem_report.tables import TABLES
+from seem_report.text import explanation, outcome_text, printable, show_progress
 
 __all__ = ["main"]
 

@@ -102,7 +102,9 @@ def test_mistakes(argv, words, refused):
     refused(*argv.split(), saying=words)
 
 
-@pytest.mark.parametrize("place", [(seem_io, "read_features"), (SEEM, "fit"), (seem_cli, "as_csv")])
+@pytest.mark.parametrize(
+    "place", [(seem_io.loading, "read_features"), (SEEM, "fit"), (seem_cli, "as_csv")]
+)
 def test_running_out_of_memory_is_one_line(place, refused, monkeypatch):
     def exhaust(*_):
         raise MemoryError
@@ -131,7 +133,7 @@ def test_explain_prints_the_trace(new, run):
     (train,) = [rows] if new else (train for train, test in data.folds if 16 in test)
     row = load(learnable("b.csv", 1)).cells[16] if new else data.cells[16]
     out = run("a.csv", "--explain", "17", "-k", "5", *["--predict", "b.csv"] * new).out
-    encode = seem_io.Encoding(data, train).of
+    encode = seem_io.encoding.Encoding(data, train).of
     model, x = SEEM(k=5).fit(encode(data.cells[train]), data.Y[train]), encode(row[None])
     trace, (head, *parts) = model.trace(x), out.split("== ")
     assert re.findall(r"\n(\d+) +([\d.]+) +(.*)", head) == [
@@ -209,7 +211,7 @@ def test_keep_copies_cells_as_written(run):
 
 
 def test_proba_adds_a_column_for_each_class(run, monkeypatch):
-    monkeypatch.setattr(seem_report, "ROWS", 7)
+    monkeypatch.setattr(seem_report.sources, "ROWS", 7)
     header, *rows = csv.reader(run(write(CLEAN), "--predict", "a.csv", "--proba").out.splitlines())
     assert header[2:] == ["y_kind=<=50K", "y_kind=None", "y_level=-1", "y_level=0", "y_level=1"]
     data = load("a.csv")

@@ -27,8 +27,7 @@ from numpy.testing import assert_allclose
 
 import metrics
 import seem_cli
-import seem_columns
-import seem_formats
+import seem_io
 from seem import SEEM
 from seem_io import load
 
@@ -311,7 +310,7 @@ def test_another_column_can_show_that_a_mark_is_for_decimals(delimiter, mark):
 
 
 def test_a_few_one_hot_columns_have_no_limit(monkeypatch):
-    monkeypatch.setattr(seem_columns, "_MAX_ONE_HOT", 10)
+    monkeypatch.setattr(seem_io.features, "_MAX_ONE_HOT", 10)
     assert load(write(table_of(lambda i: [f"v{i % 100}", i % 2], 300))).X.shape == (300, 101)
 
 
@@ -337,11 +336,11 @@ def test_the_csv_modules_limit_is_left_as_it_was(text, capsys):
 
 def test_limits_are_inclusive(monkeypatch, refused):
     write(table_of(lambda i: [f"v{i % 1000}", i % 100], 2000))
-    monkeypatch.setattr(seem_columns, "_MAX_ONE_HOT", 2000 * 1000)
+    monkeypatch.setattr(seem_io.features, "_MAX_ONE_HOT", 2000 * 1000)
     assert len(read("a.csv")) == 2001
-    monkeypatch.setattr(seem_columns, "_MAX_ONE_HOT", 2000 * 1000 - 1)
+    monkeypatch.setattr(seem_io.features, "_MAX_ONE_HOT", 2000 * 1000 - 1)
     refused("a.csv", saying=["2,000 rows by 1,000", "'c'", "--drop"])
-    monkeypatch.setattr(seem_formats, "MAX_CELLS", 5999)
+    monkeypatch.setattr(seem_io.table, "MAX_CELLS", 5999)
     refused("a.csv", saying=["line 2001", "limit"])
 
 

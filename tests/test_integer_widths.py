@@ -1,13 +1,14 @@
 """NumPy 1.x on Windows makes 32-bit integers by default. No answer may depend on that."""
 
-import sys
-
 import numpy as np
 import pytest
-from helpers import ROOT, dataset
+from helpers import dataset
 from numpy.testing import assert_array_equal
 
+import baselines
 import seem
+import seem_cart
+import seem_forest
 from baselines import BR, CP
 from seem_cart import CART, sums_between
 from seem_forest import StackedForest
@@ -34,9 +35,8 @@ class NarrowNumPy:
 
 
 def narrow_the_integers(monkeypatch):
-    for path in ROOT.glob("*.py"):
-        if getattr(sys.modules.get(path.stem), "np", None) is np:
-            monkeypatch.setattr(sys.modules[path.stem], "np", NarrowNumPy())
+    for module in (seem, baselines, seem_cart, seem_forest):
+        monkeypatch.setattr(module, "np", NarrowNumPy())
 
 
 @pytest.mark.parametrize("model", [BR(CART()), CP(CART()), StackedForest(2)], ids=repr)

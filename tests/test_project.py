@@ -57,29 +57,35 @@ def test_alone_the_command_line_says_what_is_missing(tmp_path):
     assert done.returncode and done.stderr.count("\n") == 1 and "seem_cli.py" in done.stderr
 
 
+MAY_IMPORT = {
+    "textbook": "",
+    "seem": "",
+    "mdknn": "seem",
+    "baselines": "seem",
+    "metrics": "seem",
+    "kram": "seem",
+    "seem_cart": "seem",
+    "seem_forest": "seem seem_cart",
+    "seem_io": "seem seem_io",
+    "seem_report": "seem seem_cart metrics seem_io seem_report",
+}
+
+
 def test_imports():
-    modules = {path.stem: path for path in ROOT.glob("*.py") if not path.stem.startswith("test")}
-    uses = {name: set() for name in modules}
-    for name, path in modules.items():
+    paths = [*ROOT.glob("*.py"), *ROOT.glob("seem_*/*.py")]
+    part_of = {path: path.relative_to(ROOT).parts[0].removesuffix(".py") for path in paths}
+    ours = set(part_of.values())
+    for path, part in part_of.items():
         for node in ast.walk(ast.parse(path.read_text("utf-8"))):
-            if isinstance(node, ast.ImportFrom) and node.module in modules:
-                uses[name].add(node.module)
-                assert not [
-                    alias.name for alias in node.names if alias.name[0] == "_" != alias.name[1]
-                ]
-    assert uses["seem"] == uses["textbook"] == set()
-    assert uses["kram"] == uses["mdknn"] == uses["baselines"] == uses["seem_cart"] == {"seem"}
-    assert {name for name in uses if uses[name] & {"metrics", "baselines"}} == {
-        "seem_report",
-        "seem_output",
-        "seem_cli",
-        "benchmark",
-    }
-    assert {name for name in uses if "baselines" in uses[name]} == {"seem_cli", "benchmark"}
-    assert uses["seem_io"] == {"seem_columns", "seem_formats"}
-    assert (uses["seem_columns"], uses["seem_formats"]) == ({"seem_formats"}, set())
-    packaged = re.search(r"py-modules = (\[.*?\])", (ROOT / "pyproject.toml").read_text(), re.S)[1]
-    assert set(ast.literal_eval(packaged)) == set(modules) - {"benchmark", "textbook"}
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                names = [alias.name for alias in node.names]
+                used = getattr(node, "module", names[0]).split(".")[0]
+                if used in ours:
+                    assert used in MAY_IMPORT.get(part, used).split(), path
+                    assert not [name for name in names if re.match("_[^_]", name)], path
+    listed = re.findall(r"(?:py-modules|packages) = (.*)", (ROOT / "pyproject.toml").read_text())
+    packaged = {name for names in listed for name in ast.literal_eval(names)}
+    assert packaged == ours - {"benchmark", "textbook", "test_seem"}
 
 
 def test_the_manual_names_all_that_is_public(capsys):

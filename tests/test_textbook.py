@@ -86,6 +86,19 @@ def test_the_command_scores_flare1_as_seem_py_does(capsys, monkeypatch):
     assert [[*names, float(score)] for *names, score in printed] == expected
 
 
+def test_the_command_tests_each_row_once_and_never_trains_on_it(monkeypatch):
+    sizes = []
+
+    def spy(X, Y, X_new, learner):
+        sizes.append((len(X), len(X_new)))
+        return Y[: len(X_new)]
+
+    monkeypatch.setattr(textbook, "seem", spy)
+    monkeypatch.setattr(textbook, "mdknn", spy)
+    textbook.main(FLARE)
+    assert sizes == 2 * ([(290, 33)] * 3 + [(291, 32)] * 7)
+
+
 def test_adult_is_the_set_of_the_papers_table_1():
     data = load(ROOT / "data" / "adult.csv")
     assert repr(data) == "adult: 18419 rows, 5 numeric and 5 nominal features, 4 targets"

@@ -1,0 +1,165 @@
+"""ARFF files, as Weka, MEKA and Mulan write them."""
+
+from __future__ import annotations
+
+import itertools
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+from xml.etree import ElementTree
+
+from seem_io.messages import listed
+from seem_io.table import Row, Table, gather, trim
+
+_TOKEN = re.compile(
+    r"""  '(?:\\.|[^'\\])*'  |  "(?:\\.|[^"\\])*"   # a quoted value
+        | %.*                                     # a comment
+        | [{}]
+        | [^\s,{}%]+                              # a bare value""",
+    re.VERBOSE | re.ASCII,  # as in Weka, only ASCII spaces split values
+)
+_KINDS = {
+    "numeric": "number",
+    "real": "number",
+    "integer": "number",
+    "string": "text",
+    "date": "date",
+    "{": "category",
+}
+_NO_WEIGHTS = "weights such as {2} are not supported; delete them"
+_ISO_DATE = "yyyy-MM-dd'T'HH:mm:ss"  # a date's pattern, unless it declares another
+
+
+class _Attribute(NamedTuple):
+    name: str
+    kind: str
+    arguments: list[str]  # a category's values, or the words of a date's pattern
+
+    def omitted(self) -> str:
+        """The cell that a sparse row leaves out."""
+        if self.kind == "category":
+            return self.arguments[0]
+        return "0" if self.kind == "number" else ""
+
+
+def read_arff(lines: Iterator[str]) -> Table:
+    rows = _arff_tokens(lines)
+    relation = ""
+    attributes: list[_Attribute] = []
+    for line, tokens in rows:
+        keyword = tokens[0].lower()
+        if keyword == "@relation":
+            relation = " ".join(tokens[1:])
+        elif keyword == "@attribute":
+            attributes.append(_arff_attribute(tokens, rows, line))
+        elif keyword == "@data" and attributes:
+            break
+        else:
+            raise ValueError(f"line {line}: expected @relation NAME, @attribute NAME TYPE or @data")
+    else:
+        raise ValueError("the file has no rows of data; they must follow a line @data")
+    if tokens[1:]:  # as in Weka, the first row may share the line of @data
+        rows = itertools.chain([Row(line, tokens[1:])], rows)
+
+    names = [a.name for a in attributes]
+    omitted = [a.omitted() for a in attributes]
+    body = (Row(line, _arff_row(tokens, omitted, line)) for line, tokens in rows)
+    columns, row_lines = gather(names, body)
+    return Table(
+        "arff",
+        columns,
+        row_lines,
+        _meka_targets(relation, names),
+        kinds={a.name: a.kind for a in attributes},
+        categories={a.name: a.arguments for a in attributes if a.kind == "category"},
+        date_patterns={
+            a.name: " ".join(a.arguments) or _ISO_DATE for a in attributes if a.kind == "date"
+        },
+    )
+
+
+def _arff_tokens(lines: Iterator[str]) -> Iterator[Row]:
+    """The lines that hold more than a comment, as tokens."""
+    for line, text in enumerate(lines, 1):
+        tokens = [token for token in _TOKEN.findall(text) if not token.startswith("%")]
+        if tokens:
+            yield Row(line, tokens)
+
+
+def _arff_attribute(tokens: list[str], rows: Iterator[Row], line: int) -> _Attribute:
+    """The declaration that starts with these tokens. It may run on over the next rows."""
+    while len(tokens) < 3 or ("{" in tokens and "}" not in tokens):
+        more = next(rows, None)
+        if more is None or more.cells[0].lower() in ("@attribute", "@data"):
+            raise ValueError(f"line {line}: the @attribute is unfinished; give its whole type")
+        tokens = tokens + more.cells
+    _, name, type_, *arguments = tokens
+    if "{" in arguments:
+        raise ValueError(f"line {line}: {_NO_WEIGHTS}")
+    kind = _KINDS.get(type_.lower())
+    is_a_list = len(arguments) > 1 and arguments[-1] == "}" and arguments[0] != "}"
+    if kind is None or (kind == "category" and not is_a_list):
+        written = " ".join(tokens[2:])
+        raise ValueError(
+            f"line {line}: the type {written!r} is not numeric, string, date or {{a, b}}"
+        )
+    arguments = [_unquote(token, line) for token in arguments if token != "}"]
+    return _Attribute(trim(_unquote(name, line)), kind, arguments)
+
+
+def _meka_targets(relation: str, names: list[str]) -> list[str]:
+    """MEKA's options follow the colon in the relation's name: -C 3 is the first three columns."""
+    options = relation.split(":", 1)[-1]
+    for flag in ("-C", "-c"):
+        if option := re.search(rf"(?<!\w){flag}\s+(-?\d+)", options):
+            q = int(option[1])
+            return names[:q] if q >= 0 else names[q:]
+    return []
+
+
+def _arff_row(tokens: list[str], omitted: list[str], line: int) -> list[str]:
+    if "{" in tokens[1:]:
+        raise ValueError(f"line {line}: row {_NO_WEIGHTS}")
+    cells = ["" if token == "?" else _unquote(token, line) for token in tokens]
+    if tokens[0] != "{":
+        return cells
+    indices = tokens[1:-1:2]
+    values = cells[2:-1:2]
+    if tokens[-1] != "}" or len(indices) != len(values) or len(set(indices)) < len(indices):
+        raise ValueError(f"line {line}: a sparse row must read {{index value, ...}}, each once")
+    row = list(omitted)
+    for index, cell in zip(indices, values, strict=True):
+        if not index.isdecimal() or int(index) >= len(row):
+            raise ValueError(f"line {line}: the index {index!r} must be from 0 to {len(row) - 1}")
+        row[int(index)] = cell
+    return row
+
+
+def _unquote(token: str, line: int) -> str:
+    if token[0] not in "'\"":
+        return token
+    if len(token) < 2 or token[-1] != token[0]:
+        raise ValueError(f"line {line}: the quote in {token!r} is never closed")
+    escapes = {"n": "\n", "r": "\r", "t": "\t"}
+    text = re.sub(r"\\(.)", lambda match: escapes.get(match[1], match[1]), token[1:-1])
+    return text or "''"  # a value, and so not an empty cell
+
+
+def mulan_targets(path: Path, table: Table) -> list[str]:
+    """The labels that an XML file beside an ARFF file names: a.xml, for a.arff or a-train.arff."""
+    stems = path.stem, re.sub(r"[-_](train|test)$", "", path.stem)
+    beside = [path.with_name(f"{stem}.xml") for stem in stems]
+    xml = next(filter(Path.is_file, beside), None)
+    if table.format != "arff" or xml is None:
+        return []
+    try:
+        labels = ElementTree.parse(xml).iterfind(".//{*}label")
+    except (ElementTree.ParseError, LookupError) as error:
+        raise ValueError(f"{xml.name}: {error}; mend it, or give --targets") from None
+    names = {trim(label.get("name", "")) for label in labels}
+    if absent := sorted(names - set(table.columns)):
+        raise ValueError(f"{xml.name} names {listed(absent)}, not here; give --targets")
+    if names and table.targets and names != set(table.targets):
+        table.notes.add(f"took the targets from {xml.name}, and not from -C")
+    return [name for name in table.columns if name in names]

@@ -1,0 +1,81 @@
+"""MATLAB files, as the papers' authors distribute them."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy import ndarray as Array
+
+from seem_io.table import Fold, Table
+
+
+class _Matrices(NamedTuple):
+    X: Array
+    Y: Array
+    folds: list[Fold]
+    scaled: bool
+
+
+def read_mat(path: Path) -> Table:
+    """The features are named x1, x2, ... and the targets y1, y2, ..."""
+    try:
+        from scipy.io import loadmat
+    except ImportError:
+        raise ValueError("reading a .mat file needs SciPy: pip install scipy") from None
+
+    with path.open("rb") as file:
+        try:
+            mat = loadmat(file)
+            is_a_split = "X_train" in mat and "data" not in mat
+            X, Y, folds, scaled = _one_split(mat) if is_a_split else _palm(mat)
+        except MemoryError:
+            raise
+        except Exception as error:  # SciPy raises many kinds on a damaged file
+            raise ValueError(
+                f"not a PALM file ({error!r}); save it with -v7, holding data.norm and target, "
+                "or X_train, y_train, X_test and y_test"
+            ) from None
+    if X.ndim != 2 or Y.ndim != 2 or len(X) != len(Y) or not X.size:
+        raise ValueError(f"the features are {X.shape} and labels {Y.shape}; the rows must match")
+    for i, (train, test) in enumerate(folds, 1):
+        in_range = np.isin(np.concatenate([train, test]), np.arange(len(X))).all()
+        if not in_range or np.isin(test, train).any():
+            raise ValueError(
+                f"idx_folds{{{i}}} must split the rows 1 to {len(X)}, with none on both sides"
+            )
+    features = {f"x{j}": x for j, x in enumerate(X.T, 1)}
+    targets = {f"y{j}": y for j, y in enumerate(Y.T, 1)}
+    row_numbers = np.arange(len(X)) + 1
+    return Table("mat", features | targets, row_numbers, list(targets), folds=folds, scaled=scaled)
+
+
+def _palm(mat: dict[str, Any]) -> _Matrices:
+    """A file of the authors' collection. One that is only to be predicted needs no `target`."""
+    X = _dense(mat["data"]["norm"].item())
+    Y = _dense(mat.get("target", X[:, :0]))
+    folds = []
+    for cell in np.ravel(mat.get("idx_folds", [])):
+        fold = np.ravel(cell)[0]
+        train, test = (fold[side].ravel().astype(np.int64) - 1 for side in ("train", "test"))
+        folds.append((train, test))
+    return _Matrices(X, Y, folds, scaled=True)
+
+
+def _one_split(mat: dict[str, Any]) -> _Matrices:
+    """The sample that comes with the authors' code. It is scaled if it lies in [0, 1]."""
+    names = "X_train", "y_train", "X_test", "y_test"
+    X_train, Y_train, X_test, Y_test = (_dense(mat[name]) for name in names)
+    m = len(X_train)
+    if len(Y_train) != m:
+        raise ValueError(f"X_train has {m} rows, but y_train has {len(Y_train)}")
+    fold = np.arange(m), m + np.arange(len(X_test))
+    outside = (X_train < 0) | (X_train > 1)
+    X = np.vstack([X_train, X_test])
+    Y = np.vstack([Y_train, Y_test])
+    return _Matrices(X, Y, [fold], scaled=not outside.any())
+
+
+def _dense(A: Any) -> Array:
+    return np.asarray(A.toarray() if hasattr(A, "toarray") else A, float)

@@ -1,0 +1,145 @@
+"""What a study measured."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy import ndarray as Array
+
+from metrics import METRICS, paired_t_test
+
+TITLES = dict(zip(METRICS, ["Hamming score", "Exact match", "Sub-exact match"], strict=True))
+LEVEL = 0.05  # of significance, as in the paper
+
+
+class Entry(NamedTuple):
+    """A method to run. `label` heads its row, and the last three describe it in the JSON."""
+
+    label: str
+    model: Any
+    method: str
+    learner: str
+    k: int
+
+
+@dataclass
+class Run:
+    """One entry on one data set. A method that was refused has a reason and no scores."""
+
+    entry: Entry
+    settings: dict[str, Any]  # those of a learner, a k and partners that the method has
+    scores: dict[str, list[float]] = field(default_factory=dict)  # by metric, for each fold
+    targets: list[dict[str, list[float]]] = field(default_factory=list)  # each fold's target_scores
+    pooled: dict[str, list[float]] = field(default_factory=dict)  # those of all folds together
+    importance: dict[str, dict[str, float]] = field(default_factory=dict)  # by feature and target
+    seconds: float = 0.0
+    refusal: str = ""
+
+
+class Cell(NamedTuple):
+    """A score, as the paper's tables give it."""
+
+    mean: float
+    deviation: float | None  # over the folds, if there are several
+    first_method: str  # "win", "tie" or "loss" against this one; "" if there was no test
+    is_best: bool
+
+    def text(self, plus_minus: str) -> str:
+        if self.deviation is None:
+            return f"{self.mean:.3f}"
+        return f"{self.mean:.3f}{plus_minus}{self.deviation:.3f}"
+
+
+@dataclass
+class Outcome:
+    """All the entries on one data set."""
+
+    name: str
+    summary: str
+    target_names: list[str]
+    Y: Array
+    folds: int
+    first_fold_sizes: tuple[int, int]
+    runs: list[Run]
+    majority: Callable[[], Run]  # runs the majority class on the same folds
+
+    def verdict(self, run: Run, metric: str) -> str:
+        """Whether the first method wins, ties or loses against this one, by the paired t-test."""
+        first = self.runs[0]
+        if run is first or first.refusal or run.refusal or self.folds < 2:
+            return ""
+        a = first.scores[metric]
+        b = run.scores[metric]
+        return verdict_of(paired_t_test(a, b), lead=sum(a) - sum(b))
+
+    def cell(self, run: Run, metric: str) -> Cell | None:
+        """None if the method was refused. Scores that print the same are best together."""
+        if run.refusal:
+            return None
+        mean = float(np.mean(run.scores[metric]))
+        rivals = [other for other in self.runs if other is not run and not other.refusal]
+        rival_means = [round(float(np.mean(other.scores[metric])), 3) for other in rivals]
+        is_best = bool(rivals) and round(mean, 3) >= max(rival_means)
+        deviation = deviation_of(run.scores[metric]) if self.folds > 1 else None
+        return Cell(mean, deviation, self.verdict(run, metric), is_best)
+
+    def as_json(self, run: Run) -> dict[str, Any]:
+        entry = run.entry
+        result: dict[str, Any] = {
+            "data": self.name,
+            "method": entry.method,
+            "learner": entry.learner,
+            "k": entry.k,
+        }
+        if run.refusal:
+            return result | {"reason": run.refusal}
+        verdicts = {metric: self.verdict(run, metric) for metric in METRICS}
+        result["seconds"] = run.seconds
+        result |= run.scores
+        result["first_method"] = verdicts if all(verdicts.values()) else {}
+        result["targets"] = {
+            name: {
+                "accuracy": [fold["accuracy"][j] for fold in run.targets],
+                "balanced_accuracy": [fold["balanced_accuracy"][j] for fold in run.targets],
+                "pooled_balanced_accuracy": run.pooled["balanced_accuracy"][j],
+            }
+            for j, name in enumerate(self.target_names)
+        }
+        if run.importance:
+            result["importance"] = run.importance
+        return result
+
+
+def verdict_of(p: float, lead: float) -> str:
+    if p >= LEVEL:
+        return "tie"
+    return "win" if lead > 0 else "loss"
+
+
+def deviation_of(scores: list[float]) -> float:
+    return float(np.std(scores, ddof=1)) if len(scores) > 1 else 0.0
+
+
+def legend(first: str, win: str, loss: str) -> str:
+    return f"{win} {first} is significantly better, {loss} worse (paired t-test, {LEVEL})"
+
+
+def settings_text(runs: list[Run]) -> list[str]:
+    """The learners, ks and numbers of partners, of only the methods that use them."""
+    with_k = [run for run in runs if getattr(run.entry.model, "uses_k", True)]
+    parts = []
+    for name, users, form in [
+        ("learner", runs, "learner {}"),
+        ("k", with_k, "k = {}"),
+        ("partners", runs, "{} partners"),
+    ]:
+        if values := distinct(run.settings[name] for run in users if name in run.settings):
+            parts.append(form.format(values))
+    return parts
+
+
+def distinct(values: Iterable[Any]) -> str:
+    return ", ".join(map(str, dict.fromkeys(values)))
