@@ -31,9 +31,9 @@ from metrics import hamming_score
 from seem import SEEM, nearest_neighbors
 from seem_cli import counts
 from seem_forest import StackedForest
+from seem_io import load
 from seem_io.encoding import Encoding
-from seem_io.loading import load
-from seem_report.study import LEARNERS
+from seem_report.running import LEARNERS
 
 _Split = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]  # X, Y, and the test rows' X, Y
 _K = 10
@@ -55,7 +55,7 @@ def _splits(args: argparse.Namespace) -> Iterator[tuple[str, _Split]]:
     for path in args.files:
         data = load(path, args.targets, folds=args.folds)
         train, test = data.folds[0]
-        X = Encoding(data, train).of(data.cells)
+        X = Encoding(data.features, data.cells[train], data.scale).of(data.cells)
         Y = np.column_stack([np.unique(y, return_inverse=True)[1] for y in data.Y.T])
         yield data.name, (X[train], Y[train], X[test], Y[test])
     for m in [] if args.files else args.rows:

@@ -2,14 +2,27 @@
 
 from __future__ import annotations
 
-import copy
 import math
-import numbers
-from collections.abc import Iterable
-from typing import Any, Protocol
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
+from numpy import ndarray as Array
 from numpy.typing import ArrayLike
+
+from seem import (
+    BadRow,
+    as_labels,
+    check_dense,
+    codes_of,
+    column_names,
+    distinct_labels,
+    fold_numbers,
+    labels_match,
+    unfitted,
+)
 
 __all__ = [
     "cross_validate",
@@ -21,10 +34,13 @@ __all__ = [
     "wilcoxon",
 ]
 
-Fold = tuple[np.ndarray, np.ndarray]  # the training rows and the test rows
+Fold = tuple[Array, Array]  # the training rows and the test rows
 _ROUNDING = 1e-12  # scores that differ by less than this share are equal but for rounding
 _EXACT = 50  # the most pairs for which Wilcoxon's test is exact, as in SciPy
 _EXACT_WITH_TIES = 13  # and the most if some are tied
+
+
+# -------------------------------------------------------------------------------------- Metrics
 
 
 def hamming_score(Y_true: ArrayLike, Y_pred: ArrayLike) -> float:
@@ -48,62 +64,24 @@ METRICS = {metric.__name__: metric for metric in (hamming_score, exact_match, su
 def target_scores(Y_true: ArrayLike, Y_pred: ArrayLike) -> dict[str, list[float]]:
     """Each target's accuracy, and its balanced accuracy: the mean over its true classes."""
     right = ~_wrong(Y_true, Y_pred)
-    true = _labels("Y_true", Y_true).reshape(right.shape)
+    true = as_labels(Y_true).reshape(right.shape)
     balanced = []
     for y, is_right in zip(true.T, right.T, strict=True):
-        code = {label: c for c, label in enumerate(dict.fromkeys(y))}
-        codes = np.fromiter(map(code.get, y), np.int64, len(y))
+        codes = codes_of(y.tolist())
         recalls = np.bincount(codes, weights=is_right) / np.bincount(codes)
         balanced.append(float(recalls.mean()))
     return {"accuracy": right.mean(axis=0).tolist(), "balanced_accuracy": balanced}
 
 
-def _wrong(Y_true: Any, Y_pred: Any) -> np.ndarray:
+def _wrong(Y_true: Any, Y_pred: Any) -> Array:
     """(n, q): where the labels differ, once it is sure that they can be compared."""
-    true = _labels("Y_true", Y_true)
-    predicted = _labels("Y_pred", Y_pred)
-    if true.shape != predicted.shape:
-        raise ValueError(f"Y_true has shape {true.shape}, but Y_pred has shape {predicted.shape}")
-    a, b = (list(getattr(Y, "columns", [])) for Y in (Y_true, Y_pred))
-    if any(name in b and name != other for name, other in zip(a, b, strict=False)):
-        raise ValueError(f"Y_true has the columns {a}, but Y_pred has {b}; put them in one order")
-    true = true.reshape(len(true), -1)
-    predicted = predicted.reshape(true.shape)
-    for j in range(true.shape[1]):
-        column = repr((a or b)[j]) if a or b else str(j)
-        if not _kinds("Y_true", true[:, j], column) & _kinds("Y_pred", predicted[:, j], column):
-            raise ValueError(
-                f"column {column} would compare text with numbers, such as {true[0, j]!r} with "
-                f"{predicted[0, j]!r}; convert one side"
-            )
-    return true != predicted
+    predicted = as_labels(Y_pred, "Y_pred")
+    names = column_names(Y_pred)
+    classes = distinct_labels("Y_pred", predicted, names)
+    return ~labels_match("Y_true", Y_true, predicted, names, classes)
 
 
-def _check_dense(name: str, table: Any) -> None:
-    if hasattr(table, "toarray"):
-        raise ValueError(
-            f"{name} is sparse; pass {name}.toarray(), or give its encoder sparse_output=False"
-        )
-
-
-def _labels(name: str, Y: Any) -> np.ndarray:
-    _check_dense(name, Y)
-    labels = np.array(Y.astype(object) if hasattr(Y, "astype") else Y, object)
-    if labels.ndim not in (1, 2) or not labels.size or np.ndim(labels.flat[0]):
-        raise ValueError(f"a score needs a table of labels, but {name} has shape {labels.shape}")
-    if isinstance(Y, np.ma.MaskedArray):
-        labels[np.ma.getmaskarray(Y)] = None
-    return labels
-
-
-def _kinds(name: str, y: np.ndarray, column: str) -> set[tuple[bool, bool]]:
-    """Which of text, bytes and other values a column holds. None of them may be missing."""
-    distinct = set(y)
-    for label in distinct:
-        if label is None or str(label == label) != "True":  # NaN, and pandas' NA and NaT
-            i = [other is label for other in y].index(True)
-            raise ValueError(f"{name}[{i}, {column}] is missing ({label}); leave that row out")
-    return {(isinstance(label, str), isinstance(label, bytes)) for label in distinct}
+# ----------------------------------------------------------------------------- Cross-validation
 
 
 class _Splitter(Protocol):
@@ -111,61 +89,141 @@ class _Splitter(Protocol):
 
 
 def cross_validate(
-    model: Any, X: Any, Y: Any, folds: int | Iterable[Fold] | _Splitter = 10, seed: int = 0
+    model: Any,
+    X: Any,
+    Y: Any,
+    folds: int | Iterable[Fold] | _Splitter = 10,
+    seed: int = 0,
+    *,
+    groups: ArrayLike | None = None,
+    shuffle: bool = True,
 ) -> dict[str, list[float]]:
     """Each metric's value on each fold, from a fresh copy of the model.
 
-    `folds` is a count, for rows shuffled with `seed`; or a scikit-learn splitter; or (train, test)
-    pairs of indices or masks.
+    folds    a count; or a scikit-learn splitter; or (train, test) pairs of indices or masks
+    groups   a value for each row. Rows that share one are in one fold; a splitter is given them
+    shuffle  with a count, whether the rows are shuffled with `seed`, or cut into runs
     """
-    _check_dense("X", X)
-    if len(X) != len(_labels("Y", Y)):
-        raise ValueError(f"X has {len(X)} rows, but Y has {len(Y)}")
+    pairs = each_fold(folds, X, Y, seed, groups, shuffle)
     scores: dict[str, list[float]] = {name: [] for name in METRICS}
-    for fold in _folds(folds, X, Y, seed):
-        if not hasattr(fold, "__len__") or len(fold) != 2:
-            raise ValueError("each fold must be a pair: its training rows, and its test rows")
-        train, test = (_indices(rows, len(X)) for rows in fold)
-        if hasattr(model, "__sklearn_clone__"):  # this copy forgets what the model had learnt
-            fitted = model.__sklearn_clone__()
-        else:
-            fitted = copy.deepcopy(model)
-        fitted.fit(rows_of(X, train), rows_of(Y, train))
-        predicted = fitted.predict(rows_of(X, test))
-        for name, metric in METRICS.items():
-            scores[name].append(metric(rows_of(Y, test), predicted))
+    for trial in trials(model, X, Y, pairs, column_names(Y)):
+        for name, score in trial.scores.items():
+            scores[name].append(score)
     return scores
 
 
-def _folds(folds: Any, X: Any, Y: Any, seed: int) -> Iterable[Any]:
-    if isinstance(folds, Iterable):
-        return folds
-    if hasattr(folds, "split"):
-        return folds.split(X, Y)
-    m = len(X)
-    if not (isinstance(folds, numbers.Integral) and 2 <= int(folds) <= m):
-        raise ValueError(f"cannot split {m} rows into {folds} folds; use from 2 to one per row")
-    fold_of = np.random.default_rng(seed).permutation(m) % int(folds)
-    return ((fold_of != number, fold_of == number) for number in range(folds))
+class Trial(NamedTuple):
+    """A model on one fold."""
+
+    model: Any  # fitted on the training rows
+    test: Array
+    Y_hat: Array  # its labels for the test rows
+    seconds: float  # to fit and to predict
+    scores: dict[str, float]
 
 
-def _indices(rows: Any, m: int) -> np.ndarray:
+def trials(model: Any, X: Any, Y: Any, folds: Iterable[Fold], names: list[Any]) -> Iterator[Trial]:
+    """The loop of cross-validation. The model gets rows of X and Y in the form that they have.
+
+    If it answers with a frame, `names` gives the order of the columns.
+    """
+    labels = as_labels(Y).reshape(len(Y), -1)
+    distinct_labels("Y", labels, names)  # a missing label is refused now, and not some folds on
+    for train, test in folds:
+        start = time.perf_counter()
+        fitted = unfitted(model)
+        with _numbered_as(train):
+            fitted.fit(rows_of(X, train), rows_of(Y, train))
+        with _numbered_as(test):
+            Y_hat = in_order(fitted.predict(rows_of(X, test)), names)
+            seconds = time.perf_counter() - start
+            scores = {name: metric(labels[test], Y_hat) for name, metric in METRICS.items()}
+        yield Trial(fitted, test, Y_hat, seconds, scores)
+
+
+@contextmanager
+def _numbered_as(rows: Array) -> Iterator[None]:
+    """Let a refusal name a row by its number in X, and not in the fold."""
+    try:
+        yield
+    except BadRow as refusal:
+        raise refusal.among(rows) from None
+
+
+def in_order(answers: Any, names: list[Any]) -> Array:
+    """A model's answers as an (n, q) array. The columns of a frame are matched by name."""
+    Y_hat = as_labels(answers, "Y_pred").reshape(len(answers), -1)
+    own = column_names(answers)
+    if all(name == other or name not in names for name, other in zip(own, names, strict=False)):
+        return Y_hat
+    only_numbered = own == list(range(len(own)))  # as pandas does if it is given no names
+    if only_numbered or set(own) != set(names):
+        raise ValueError(f"the answers have the columns {own}; give {names}, in that order")
+    return Y_hat[:, [own.index(name) for name in names]]
+
+
+def each_fold(
+    folds: Any, X: Any, Y: Any, seed: int = 0, groups: Any = None, shuffle: bool = True
+) -> Iterator[Fold]:
+    """The row numbers of each fold, from any `folds` that `cross_validate` takes."""
+    check_dense("X", X)
+    m = len(as_labels(Y))
+    if len(X) != m:
+        raise ValueError(f"X has {len(X)} rows, but Y has {m}")
+    are_pairs = isinstance(folds, Iterable)
+    if not are_pairs and not hasattr(folds, "split"):
+        fold_of = fold_numbers(m, folds, seed, _group_codes(groups, m), shuffle)
+        folds = ((fold_of != number, fold_of == number) for number in range(folds))
+    elif not shuffle or (are_pairs and groups is not None):
+        raise ValueError("these folds are given, so shuffle and groups cannot change them")
+    elif not are_pairs:
+        folds = folds.split(X, Y) if groups is None else folds.split(X, Y, groups)
+
+    number = 0
+    for number, fold in enumerate(folds, 1):
+        if not hasattr(fold, "__len__") or len(fold) != 2:
+            raise ValueError("each fold must be a pair: its training rows, and its test rows")
+        train, test = (_indices(rows, m) for rows in fold)
+        if not len(train) or not len(test):
+            raise ValueError(f"fold {number} needs labelled rows both to train on and to test")
+        yield train, test
+    if not number:
+        raise ValueError("there are no folds; if they came from a generator, it is used up")
+
+
+def _group_codes(groups: Any, m: int) -> Array | None:
+    if groups is None:
+        return None
+    values = as_labels(groups, "groups")
+    if values.size != m:
+        raise ValueError(f"groups must have a value for each of the {m} rows, not {values.shape}")
+    distinct_labels("groups", values, [])  # none may be missing
+    return codes_of(values.ravel().tolist())
+
+
+def _indices(rows: Any, m: int) -> Array:
     """Row numbers from row numbers, a slice or a mask."""
     if not isinstance(rows, slice):
         rows = np.asarray(rows)
-        if m > 2 and rows.shape == (m,) and set(rows.tolist()) <= {0, 1}:
-            rows = rows.astype(bool)
+        is_a_mask = m > 2 and rows.shape == (m,) and set(rows.tolist()) <= {0, 1}
+        if is_a_mask or not rows.size:
+            rows = np.flatnonzero(rows)
     try:
         return np.arange(m)[rows]
     except IndexError as error:
         raise ValueError(f"a fold must be indices or a mask of the {m} rows ({error})") from None
 
 
-def rows_of(table: Any, rows: np.ndarray) -> Any:
-    """Some rows of a frame, an array or a list, with no label changed in type."""
+def rows_of(table: Any, rows: Array) -> Any:
+    """Some rows of a pandas or polars frame, an array or a list, with no label changed in type."""
     if hasattr(table, "iloc"):
         return table.iloc[rows]
-    return table[rows] if isinstance(table, np.ndarray) else [table[i] for i in rows]
+    if hasattr(table, "shape"):
+        return table[rows]
+    return [table[i] for i in rows]
+
+
+# --------------------------------------------------------------------------------- Significance
 
 
 def paired_t_test(a: ArrayLike, b: ArrayLike) -> float:
@@ -198,15 +256,20 @@ def wilcoxon(a: ArrayLike, b: ArrayLike) -> float:
     return min(1.0, 2 * float(chance[: smaller_sum + 1].sum()))
 
 
-def signed_ranks(a: ArrayLike, b: ArrayLike) -> np.ndarray:
-    """The ranks of the nonzero differences by size, ties sharing their mean, with their signs."""
+def signed_ranks(a: ArrayLike, b: ArrayLike) -> Array:
+    """The ranks of the nonzero differences by size, with their signs."""
     difference = _differences(a, b, at_least=1)
     difference = difference[difference != 0]
-    _, place, count = np.unique(abs(difference), return_inverse=True, return_counts=True)
-    return np.sign(difference) * (count.cumsum() - (count - 1) / 2)[place]
+    return np.sign(difference) * ranks_of(abs(difference))
 
 
-def _differences(a: ArrayLike, b: ArrayLike, at_least: int) -> np.ndarray:
+def ranks_of(values: ArrayLike) -> Array:
+    """From 1 for the smallest. Equal values share their mean rank."""
+    _, place, count = np.unique(values, return_inverse=True, return_counts=True)
+    return (count.cumsum() - (count - 1) / 2)[place]
+
+
+def _differences(a: ArrayLike, b: ArrayLike, at_least: int) -> Array:
     """a - b, with sizes that only rounding parts from zero or from each other made equal."""
     a, b = np.asarray(a, float), np.asarray(b, float)
     if a.shape != b.shape or a.ndim != 1 or len(a) < at_least or not np.isfinite([a, b]).all():

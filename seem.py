@@ -937,13 +937,26 @@ def _probabilities(log_p: Array, best: Array) -> Array:
 # it: a `Method` has several targets, a `Learner` has one, and `train` makes a learner into L.
 
 ROWS = 4096  # predicted at a time, so that memory does not grow with their number
-_LARGEST = 1e100  # in X: its square, summed over any table, still fits in float64
+LARGEST = 1e100  # in X: its square, summed over any table, still fits in float64
 _MAX_CLASSES = 2048  # for SGD, whose work grows with the classes squared
 _MAX_WEIGHTS = 2**25  # in all the planes of one SGD classifier: 256 MB
 
 
 class TooLarge(ValueError):
     """The job would exhaust memory, and was refused before it began."""
+
+
+class BadRow(ValueError):
+    """A refusal that names a cell as `[row, column]`."""
+
+    def __init__(self, message: str, row: int = 0) -> None:
+        super().__init__(message)
+        self.row = row
+
+    def among(self, rows: Array) -> BadRow:
+        """The same refusal, for a caller who had passed on only these rows of a larger table."""
+        row = rows[self.row]
+        return BadRow(str(self).replace(f"[{self.row}", f"[{row}", 1), row)
 
 
 class Trainable(Protocol):
@@ -993,24 +1006,8 @@ class _Estimator:
 
     def score(self, X: ArrayLike, Y: ArrayLike) -> float:
         """The Hamming score: the share of all labels that are predicted correctly."""
-        Y_hat = self.predict(X).astype(object)
-        labels = as_labels(Y).astype(object)
-        if labels.shape != Y_hat.shape:
-            raise ValueError(f"cannot score labels of shape {labels.shape} against {Y_hat.shape}")
-        names = column_names(Y)
-        for name, fitted_name in zip(names, self._label_names, strict=False):
-            if name != fitted_name and name in self._label_names:
-                raise ValueError(
-                    f"Y has the columns {names}, but fit had {self._label_names}, in that order"
-                )
-        for j, y in enumerate(labels.reshape(len(labels), -1).T):
-            column = _column(j, names)
-            given = _distinct_labels(y.tolist(), column)
-            if not _kinds(given) & _kinds(self._classes[j]):
-                raise ValueError(
-                    f"Y[:, {column}] would compare text with numbers; give it as in fit"
-                )
-        return float((labels == Y_hat).mean())
+        Y_hat = self.predict(X)
+        return float(labels_match("Y", Y, Y_hat, self._label_names, self._classes).mean())
 
     @property
     def feature_names_in_(self) -> Array:
@@ -1417,15 +1414,18 @@ class _Foreign:
 
 
 def unfitted(model: Any) -> Any:
-    """A copy that has learnt nothing, as scikit-learn's `clone` makes one."""
+    """A copy that has learnt nothing, if the model has `get_params`; else a plain copy."""
     if type(model) in (list, tuple):
         return type(model)(map(unfitted, model))
-    if isinstance(model, type | _Estimator) or not hasattr(model, "get_params"):
+    if isinstance(model, type | _Estimator):
         return copy.deepcopy(model)  # our own `fit` starts afresh
     if hasattr(model, "__sklearn_clone__"):
         return model.__sklearn_clone__()
-    params = model.get_params(deep=False)
-    return type(model)(**{name: unfitted(value) for name, value in params.items()})
+    try:
+        params = model.get_params(deep=False)
+        return type(model)(**{name: unfitted(value) for name, value in params.items()})
+    except (AttributeError, TypeError):
+        return copy.deepcopy(model)  # it does not tell how it was made
 
 
 def _sklearn_tags(multi_output: bool) -> Any:
@@ -1466,19 +1466,20 @@ def _is_missing(cell: Any) -> bool:
     return cell is None or str(cell == cell) != "True"
 
 
-def _check_dense(name: str, table: Any) -> None:
+def check_dense(name: str, table: Any) -> None:
     if hasattr(table, "toarray"):
         raise ValueError(
             f"{name} is sparse; pass {name}.toarray(), or give its encoder sparse_output=False"
         )
     if isinstance(table, np.ndarray) and np.ma.is_masked(table):
         place = np.argwhere(np.ma.getmaskarray(table))[0].tolist()
-        raise ValueError(f"{name}{place} is masked, so missing; fill it or leave that row out")
+        message = f"{name}{place} is masked, so missing; fill it or leave that row out"
+        raise BadRow(message, place[0])
 
 
 def _check_features(table: Any, d: int | None = None) -> Array:
     """The table as a float64 matrix, with d columns if d is given."""
-    _check_dense("X", table)
+    check_dense("X", table)
     names = column_names(table)
     try:
         cells = np.asarray(table)
@@ -1491,12 +1492,12 @@ def _check_features(table: Any, d: int | None = None) -> Array:
     if d and cells.shape[1] != d:
         raise ValueError(f"X has {cells.shape[1]} features, but the training rows had {d}")
     X = _as_floats(cells, names)
-    if len(X) and not (X.min() >= -_LARGEST and X.max() <= _LARGEST):
-        i, j = np.argwhere(~(abs(X) <= _LARGEST))[0]
+    if len(X) and not (X.min() >= -LARGEST and X.max() <= LARGEST):
+        i, j = np.argwhere(~(abs(X) <= LARGEST))[0]
         place = f"X[{i}, {_column(j, names)}]"
         if np.isnan(X[i, j]):
-            raise ValueError(f"{place} is missing (NaN); fill the gap or leave that row out")
-        raise ValueError(f"{place} is {X[i, j]}; sizes over {_LARGEST} are refused")
+            raise BadRow(f"{place} is missing (NaN); fill the gap or leave that row out", i)
+        raise BadRow(f"{place} is {X[i, j]}; sizes over {LARGEST} are refused", i)
     return X
 
 
@@ -1511,16 +1512,17 @@ def _as_floats(cells: Array, names: list[Any]) -> Array:
         try:
             X[i, j] = np.nan if _is_missing(cell) else float(cell if convertible else "")
         except (TypeError, ValueError):
-            raise ValueError(
-                f"X must be a table of numbers, but X[{i}, {_column(j, names)}] is {cell!r}; "
-                "encode categories"
-            ) from None
+            place = f"X[{i}, {_column(j, names)}]"
+            message = f"X must be a table of numbers, but {place} is {cell!r}; encode categories"
+            raise BadRow(message, i) from None
     return X
 
 
-def as_labels(Y: Any) -> Array:
+def as_labels(Y: Any, name: str = "Y") -> Array:
     """Y as an array that changes no label: one of objects if the labels differ in type."""
-    _check_dense("Y", Y)
+    check_dense(name, Y)
+    if hasattr(Y, "iter_rows"):  # a polars frame, which NumPy would make all of one type
+        Y = list(Y.iter_rows())
     if not isinstance(Y, np.ndarray):
         Y = np.array(Y.astype(object) if hasattr(Y, "astype") else Y, object)
         of_one_type = len(set(map(type, Y.flat))) == 1
@@ -1529,19 +1531,43 @@ def as_labels(Y: Any) -> Array:
             Y = plain if (plain == Y).all() else Y
     ragged = Y.size and isinstance(Y.flat[0], list | tuple | np.ndarray)
     if Y.ndim not in (1, 2) or ragged:
-        raise ValueError("Y must be a table of labels, (rows, dimensions), with rows of one length")
+        raise ValueError(
+            f"{name} must be a table of labels, (rows, dimensions), with rows of one length"
+        )
     if not Y.size:
-        raise ValueError(f"there is nothing to learn from or to score: the shape of Y is {Y.shape}")
+        raise ValueError(f"there is nothing to learn from or to score: {name} has shape {Y.shape}")
     return np.asarray(Y)
 
 
-def _distinct_labels(labels: list[Any], column: str) -> list[Any]:
-    """Those of one column of Y, in which none may be missing."""
-    distinct = list(dict.fromkeys(labels))
-    for label in filter(_is_missing, distinct):
-        i = [other is label for other in labels].index(True)
-        raise ValueError(f"Y[{i}, {column}] is missing ({label}); leave that row out")
-    return distinct
+def distinct_labels(name: str, Y: Array, names: list[Any]) -> list[list[Any]]:
+    """Those of each column of Y, as first seen. None may be missing."""
+    classes = []
+    for j, y in enumerate(Y.reshape(len(Y), -1).T):
+        labels = y.tolist()
+        classes.append(list(dict.fromkeys(labels)))
+        for label in filter(_is_missing, classes[j]):
+            i = [other is label for other in labels].index(True)
+            place = f"{name}[{i}, {_column(j, names)}]"
+            raise BadRow(f"{place} is missing ({label}); leave that row out", i)
+    return classes
+
+
+def labels_match(name: str, Y: Any, Y_hat: Array, names: list[Any], classes: list[Any]) -> Array:
+    """(n, q): where Y equals the answers Y_hat, whose columns have these names and classes."""
+    labels = as_labels(Y, name)
+    if labels.shape != Y_hat.shape:
+        raise ValueError(f"{name} has shape {labels.shape}, but the answers have {Y_hat.shape}")
+    own_names = column_names(Y)
+    if any(own != other and own in names for own, other in zip(own_names, names, strict=False)):
+        raise ValueError(f"{name} has the columns {own_names}; give {names}, in that order")
+    for j, own in enumerate(distinct_labels(name, labels, own_names)):
+        if not _kinds(own) & _kinds(classes[j]):
+            raise ValueError(
+                f"{name}[:, {_column(j, own_names or names)}] would compare text with numbers, "
+                f"such as {own[0]!r} with {classes[j][0]!r}; convert one side"
+            )
+    same = labels.astype(object) == Y_hat.astype(object)
+    return same.reshape(len(labels), -1)
 
 
 def _kinds(labels: Iterable[Any]) -> set[tuple[bool, bool]]:
@@ -1553,21 +1579,85 @@ def _encode(Y: Array, names: list[Any]) -> tuple[list[Array], Array]:
     """The classes of each dimension, and the labels as (m, q) indices into them."""
     classes = []
     codes = []
-    for j, y in enumerate(Y.reshape(len(Y), -1).T):
-        column = _column(j, names)
-        labels = y.tolist()
-        distinct = _distinct_labels(labels, column)
+    columns = Y.reshape(len(Y), -1).T
+    for j, distinct in enumerate(distinct_labels("Y", Y, names)):
         for label in distinct:
             if isinstance(label, float | np.floating) and not float(label).is_integer():
                 raise ValueError(
-                    f"Y[:, {column}] is continuous (it holds {label}); bin it into classes"
+                    f"Y[:, {_column(j, names)}] is continuous (it holds {label}); bin its values"
                 )
         with contextlib.suppress(TypeError):  # labels that have no order stay as they came
             distinct = sorted(distinct, key=lambda label: (isinstance(label, str), label))
-        code = {label: c for c, label in enumerate(distinct)}
-        classes.append(np.array(distinct, y.dtype))
-        codes.append(np.fromiter(map(code.get, labels), np.int64, len(labels)))
+        classes.append(np.array(distinct, Y.dtype))
+        codes.append(codes_of(columns[j].tolist(), distinct))
     return classes, np.column_stack(codes)
+
+
+def codes_of(labels: list[Any], classes: list[Any] | None = None) -> Array:
+    """Each label's index among the classes. Without them, labels are numbered as first seen."""
+    code = {label: c for c, label in enumerate(classes or dict.fromkeys(labels))}
+    return np.fromiter(map(code.get, labels), np.int64, len(labels))
+
+
+# ------------------------------------------------------------------------------- Folds and ranks
+#
+# SEEM needs neither. They stand here because the project's other modules share only this one.
+
+
+def fold_numbers(m: int, count: Any, seed: int, groups: Array | None, shuffle: bool) -> Array:
+    """The fold, from 0 to count - 1, in which each of m rows is tested. No fold is empty.
+
+    groups   a code for each row, numbered as first seen. Rows of one group share a fold
+    shuffle  False: each fold is a run of consecutive rows, or of groups as they first appear
+    """
+    sizes = np.ones(m, np.int64) if groups is None else np.bincount(groups)
+    if not isinstance(count, int | np.integer) or not 2 <= count <= len(sizes):
+        units = "rows" if groups is None else "groups"
+        raise ValueError(
+            f"cannot split {len(sizes)} {units} into {count} folds; "
+            f"ask for 2 folds or more, and no more than there are {units}"
+        )
+    order = np.random.default_rng(seed).permutation(len(sizes))
+    if groups is None:
+        dealt = order % count
+        return dealt if shuffle else np.sort(dealt)
+    fold_of = _dealt_groups(sizes, order, count) if shuffle else _runs_of_groups(sizes, count)
+    return fold_of[groups]
+
+
+def _dealt_groups(sizes: Array, order: Array, count: Any) -> Array:
+    """Each group in turn, the largest first, joins the fold that has the fewest rows."""
+    fold_of = np.empty(len(sizes), np.int64)
+    rows_in = np.zeros(count, np.int64)
+    for group in order[np.argsort(-sizes[order], kind="stable")]:
+        fold_of[group] = rows_in.argmin()
+        rows_in[fold_of[group]] += sizes[group]
+    return fold_of
+
+
+def _runs_of_groups(sizes: Array, count: Any) -> Array:
+    """Each group joins the fold in which its middle falls, unless that would leave one empty."""
+    middles = sizes.cumsum() - sizes / 2
+    wished = (middles * count / sizes.sum()).astype(np.int64)
+    fold_of = np.zeros(len(sizes), np.int64)
+    for group in range(1, len(sizes)):
+        groups_left = len(sizes) - group
+        skipping_none = min(wished[group], fold_of[group - 1] + 1)
+        fold_of[group] = max(skipping_none, count - groups_left)
+    return fold_of
+
+
+class RankScale:
+    """A function from numbers to their mean rank among the known ones, scaled to [0, 1]."""
+
+    def __init__(self, known: Array) -> None:
+        self.values, counts = np.unique(known, return_counts=True)
+        middle = counts.cumsum(dtype=np.int64) - counts / 2  # of each value's rows
+        rank = middle - middle[0]
+        self.ranks = rank / max(rank[-1], 1)
+
+    def __call__(self, x: Array) -> Array:
+        return np.interp(x, self.values, self.ranks)
 
 
 if __name__ == "__main__":

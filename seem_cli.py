@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import argparse
+import errno
 import importlib.util
 import inspect
 import io
+import itertools
 import json
 import os
 import re
@@ -23,17 +25,18 @@ from kram import KRAM
 from mdknn import MDKNN
 from seem import SEEM, __version__
 from seem_forest import StackedForest
+from seem_io import load
+from seem_io.data import Data
 from seem_io.encoding import SCALES
-from seem_io.loading import Data, load, load_queries
-from seem_io.messages import about
+from seem_io.messages import OUT_OF_MEMORY, about, listed, printable
 from seem_report.csv_file import as_csv
 from seem_report.files import check_output, write_whole
 from seem_report.plots import PICTURES
 from seem_report.results import Entry
-from seem_report.sources import Fitted, Source
-from seem_report.study import LEARNERS, Report
-from seem_report.tables import TABLES
-from seem_report.text import explanation, outcome_text, printable, show_progress
+from seem_report.running import LEARNERS, run_all, show_progress
+from seem_report.sources import Encoded, sources_of
+from seem_report.study import TABLES, Report
+from seem_report.text import explanation, outcome_text, summary_text
 
 __all__ = ["main"]
 
@@ -43,7 +46,11 @@ METHODS: dict[str, Any] = {
 } | {"forest": StackedForest}
 _USE_K = "seem", "mdknn", "kram"
 _PREFIXES = {  # each fits two options, and stands for the older
+    "--h": "--help",
+    "--he": "--help",
     "--j": "--json",
+    "--n": "--nominal",
+    "--no": "--nominal",
     "--m": "--method",
     "--pr": "--predict",
     "--s": "--seed",
@@ -61,16 +68,18 @@ def main(argv: Sequence[str] | None = None) -> int:
         _say(f"error: {error}")
         return 2
     except MemoryError:
-        _say("error: out of memory; use fewer rows, or --drop columns")
+        _say(f"error: {OUT_OF_MEMORY}")
         return 2
     except KeyboardInterrupt:
         _say("interrupted")
         return 130
     except OSError as error:  # from standard output, since `about` has handled the files
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or exit would flush again
+        is_the_real_one = sys.stdout is sys.__stdout__ and not _is_closed(sys.stdout)
+        if is_the_real_one:  # the exit would flush it, and fail again
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         if isinstance(error, BrokenPipeError):
             return 141
-        _say(f"error: cannot write the results: {error.strerror}")
+        _say(f"error: cannot write the results: {error.strerror or error}")
         return 2
     return 0
 
@@ -82,6 +91,8 @@ def _checked_output() -> Iterator[None]:
     Unbuffered, as under `python -u`, it would drop what a full disk does not take.
     """
     with ExitStack() as stack:
+        if _is_closed(sys.stdout):
+            stack.enter_context(redirect_stdout(_Closed()))
         if isinstance(getattr(sys.stdout, "buffer", None), io.RawIOBase):
             buffered = open(sys.stdout.fileno(), "w", encoding=sys.stdout.encoding, closefd=False)
             stack.enter_context(buffered)
@@ -90,6 +101,17 @@ def _checked_output() -> Iterator[None]:
             sys.stdout.reconfigure(errors="backslashreplace")
         stack.callback(sys.stdout.flush)
         yield
+
+
+def _is_closed(stream: Any) -> bool:
+    return stream is None or getattr(stream, "closed", False)
+
+
+class _Closed(io.StringIO):
+    """Stands for a closed standard output, which matters only if there is something to print."""
+
+    def write(self, text: str) -> int:
+        raise OSError(errno.EBADF, "standard output is closed")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -115,7 +137,15 @@ def _arguments(argv: Sequence[str]) -> argparse.Namespace:
     add("--joint", action="store_true", help="the forest answers with a label vector it has seen")
     add("--test", metavar="FILE", type=Path, help="train on the first file, and score on this one")
     add("--folds", help="a count, or a column of folds (default: a .mat's own, else 10)")
+    add("--groups", metavar="COLUMN", help="keep the rows that share a value in one fold")
+    add(
+        "--no-shuffle",
+        dest="shuffle",
+        action="store_false",
+        help="make each fold a run of consecutive rows, as for rows in time order",
+    )
     add("--seed", type=int, default=0, help="for the folds and the randomised methods (default: 0)")
+    add("--header", metavar="LINE", type=_count, help="the line of a CSV file that has the names")
     add("--nominal", metavar="COLUMNS", default="", help="columns to read as categories")
     add("--drop", metavar="COLUMNS", default="", help="columns to ignore")
     add("--missing", metavar="LIST", help="the cells that mean a gap, in place of ?, NA and so on")
@@ -131,7 +161,7 @@ def _arguments(argv: Sequence[str]) -> argparse.Namespace:
         dest="output",
         metavar="OUT",
         type=Path,
-        help="the scores as .tex, .md or .csv; or the predictions",
+        help="the report as .tex or .md, or its scores as .csv; or the predictions",
     )
     add("--keep", metavar="COLUMNS", help="columns of NEW to copy to the output; not features")
     add("--proba", action="store_true", help="add each class's probability to the output")
@@ -205,7 +235,8 @@ def _methods(text: str) -> list[str]:
 
 def _say(message: str) -> None:
     show_progress("")
-    print(f"seem: {printable(message)}", file=sys.stderr)
+    if not _is_closed(sys.stderr):
+        print(f"seem: {printable(message)}", file=sys.stderr)
 
 
 def _run(args: argparse.Namespace) -> None:
@@ -221,10 +252,11 @@ def _run(args: argparse.Namespace) -> None:
             f"--proba: {args.method[0]} with --learner {args.learner} has no probabilities; "
             "use forest, or seem, stack, br or kram with lr, softmax or cart"
         )
-    names = "targets nominal drop folds missing scale encoding seed test keep".split()
-    options = {name: getattr(args, name) for name in names}
-    if args.predict and str(args.folds).isdecimal():
-        options["folds"] = None
+    names = "targets nominal drop folds missing scale encoding seed test keep header groups shuffle"
+    options = {name: getattr(args, name) for name in names.split()}
+    if args.predict and (args.folds is None or args.folds.isdecimal()):
+        # No folds are used, so ask for those that can be neither refused nor noted.
+        options |= {"folds": 2 if args.groups else None, "shuffle": False}
     sets = [load(path, **options) for path in args.files]
     for data in sets:
         for note in data.notes:
@@ -251,61 +283,76 @@ def _entry(method: str, k: int, args: argparse.Namespace) -> Entry:
 
 def _compare(entries: list[Entry], sets: list[Data], args: argparse.Namespace) -> None:
     """As `compare` does, but each file is shown when it is done."""
-    sources = Source.of_files(sets)
     shown = entries if args.json else entries[:1]  # the text has the first method's importances
-    report = Report(entries, sources, with_importance=shown if args.importance else [])
-    for source in sources:
-        outcome = report.run(source)
+    with_importance = [entry.label for entry in shown if args.importance]
+    outcomes = []
+    for source in sources_of(sets):
+        outcome = run_all(entries, source, with_importance, with_majority=args.per_target)
+        outcomes.append(outcome)
         for run in outcome.runs:
             if run.refusal:
                 _say(f"{source.place}: {run.entry.method} was not run: {run.refusal}")
         if not args.json:
             print(outcome_text(outcome, args.per_target), flush=True)
+    report = Report(outcomes, [path for data in sets for path in data.inputs])
     if not report.results:
         raise ValueError("no method could be run")
-    if args.output:
-        report.write(args.output)
-    if args.json:
-        print(json.dumps({"results": report.results, "refused": report.refused}))
-    elif summary := report.summary():
-        print(summary)
-    if args.plot:
-        report.plot(args.plot)
+    with ExitStack() as afterwards:  # each output is tried, even if another has failed
+        if args.plot:
+            afterwards.callback(report.plot, args.plot)
+        if args.output:
+            afterwards.callback(report.write, args.output, args.per_target)
+        if args.json:
+            print(json.dumps({"results": report.results, "refused": report.refused}))
+        elif summary := summary_text(outcomes):
+            print(summary)
 
 
 def _predict(entry: Entry, data: Data, args: argparse.Namespace) -> None:
-    cells, kept, notes = load_queries(data, args.predict, args.keep)
+    cells, kept, notes = data.queries(args.predict, args.keep)
     if args.explain and args.explain > len(cells):
         raise ValueError(f"{args.predict}: --explain takes a row from 1 to {len(cells)}")
     for note in notes:
         _say(f"{args.predict}: {note}")
     if len(args.named) > 1:
         _say(f"predicting with {entry.method}, the first of the methods named")
-    all_rows = np.arange(len(data.Y))
     with about(data.path):
         show_progress(f"{data.name}: fitting {entry.method}")
-        fitted = Fitted(entry.model, Source.of_file(data, data.name), all_rows)
+        fitted = Encoded(entry.model, data).fit(data.cells, data.Y)
         labels = zip(data.target_names, fitted.predict(cells).T, strict=True)
         columns = [*kept.items(), *labels]
         if args.proba:
-            columns += _probability_columns(fitted, data.target_names, cells)
+            columns += _probability_columns(fitted, cells)
         show_progress("")
-    if args.output:
-        write_whole(args.output, as_csv(columns))
+    if args.output or not args.explain:
+        _write_columns(columns, args.output)
     if args.explain:
         title = f"Row {args.explain} of {printable(args.predict.name)}."
-        x = fitted.encode(cells[[args.explain - 1]])
-        print(explanation(data, fitted.model, all_rows, x, title, truth=None))
-    elif not args.output:
-        sys.stdout.buffer.write(as_csv(columns))
+        _print_trace(fitted, np.arange(len(data.Y)), cells[args.explain - 1], title, truth=None)
 
 
-def _probability_columns(fitted: Fitted, targets: list[str], cells: np.ndarray) -> list[Any]:
+def _probability_columns(fitted: Encoded, cells: np.ndarray) -> list[Any]:
     names = []
-    for target, classes in zip(targets, fitted.model.classes_, strict=True):
+    for target, classes in zip(fitted.data.target_names, fitted.model.classes_, strict=True):
         names += [f"{target}={label}" for label in classes]
     P = fitted.predict_proba(cells)
     return [(name, map("{:.9g}".format, p)) for name, p in zip(names, P.T, strict=True)]
+
+
+def _write_columns(columns: list[Any], output: Path | None) -> None:
+    names, cells = zip(*columns, strict=True)
+    text, guarded = as_csv(itertools.chain([names], zip(*cells, strict=True)))
+    if guarded:
+        _say(
+            f"put an apostrophe before {listed(guarded, 6)}, "
+            "which a spreadsheet would run as a formula"
+        )
+    if output:
+        write_whole(output, text.encode())
+    elif hasattr(sys.stdout, "buffer"):
+        sys.stdout.buffer.write(text.encode())  # UTF-8, whatever the console's encoding
+    else:
+        sys.stdout.write(text)
 
 
 def _explain(entry: Entry, data: Data, row: int) -> None:
@@ -317,7 +364,14 @@ def _explain(entry: Entry, data: Data, row: int) -> None:
             raise ValueError(
                 f"--explain {row}: choose a labelled row from {tested.min()} to {tested.max()}"
             )
-        fitted = Fitted(entry.model, Source.of_file(data, data.name), train)
+        fitted = Encoded(entry.model, data).fit(data.cells[train], data.Y[train])
     i = data.rows.searchsorted(row)
-    x = fitted.encode(data.cells[[i]])
-    print(explanation(data, fitted.model, train, x, f"Row {row} is held out.", data.Y[i]))
+    _print_trace(fitted, train, data.cells[i], f"Row {row} is held out.", data.Y[i])
+
+
+def _print_trace(
+    fitted: Encoded, train: np.ndarray, cells: np.ndarray, title: str, truth: Any
+) -> None:
+    x = fitted.encoding.of(cells[None])
+    (predicted,) = fitted.model.predict(x)
+    print(explanation(fitted.data, train, fitted.model.trace(x), predicted, title, truth))

@@ -20,7 +20,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy import ndarray as Array
 
-from seem import BLOCK, Method, Phi, blocks, check_count, precedence, train
+from seem import BLOCK, Method, Phi, RankScale, blocks, check_count, precedence, train
 from seem_cart import BATCH, Grower, Level, RankedTable, Runs, Trees, sums_between
 
 __all__ = ["StackedForest"]
@@ -53,16 +53,19 @@ class StackedForest(Method):
 
     def _fit(self, X: Array, Y: Array) -> None:
         check_count("trees", self.trees)
-        self._ranks = Ranks(X)
-        X = self._ranks.of(X)
+        self._scales = [RankScale(x) for x in X.T]
+        X = self._ranks(X)
         self._forest = _Forest(X, Y, self.trees, np.random.default_rng(self.seed))
         # A tree is too sure of its own rows, and g would learn to trust the forest blindly.
         P = self._forest.shares(X, out_of_bag=True)
         self._g = train(None, np.hstack([X, P]), list(Y.T))
         self._ties = [1 + 1e-9 * precedence(y) for y in Y.T]  # wider than rounding
 
+    def _ranks(self, X: Array) -> Array:
+        return np.column_stack([scale(x) for scale, x in zip(self._scales, X.T, strict=True)])
+
     def _proba(self, X: Array) -> list[Array]:
-        X = self._ranks.of(X)
+        X = self._ranks(X)
         P = self._forest.shares(X, out_of_bag=False)
         Z = np.hstack([X, P])
         first_level = np.hsplit(P, self._forest.starts[1:])
@@ -97,24 +100,6 @@ def _likeliest(P: Array, vectors: Array) -> Array:
         best[better] = part.start + winner[better]
         best_score[better] = score[better]
     return vectors[best]
-
-
-class Ranks:
-    """Each feature's mean rank among the training rows, scaled to [0, 1]."""
-
-    def __init__(self, X: Array) -> None:
-        self.tables = []
-        for x in X.T:
-            values, counts = np.unique(x, return_counts=True)
-            middle = counts.cumsum(dtype=np.int64) - counts / 2  # of each value's rows
-            rank = middle - middle[0]
-            self.tables.append((values, rank / max(rank[-1], 1)))
-
-    def of(self, X: Array) -> Array:
-        ranks = np.empty(X.shape)
-        for j, (values, rank) in enumerate(self.tables):
-            ranks[:, j] = np.interp(X[:, j], values, rank)
-        return ranks
 
 
 # -------------------------------------------------------------------------------- The first level

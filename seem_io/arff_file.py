@@ -5,12 +5,17 @@ from __future__ import annotations
 import itertools
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 from xml.etree import ElementTree
 
+import numpy as np
+from numpy import ndarray as Array
+
+from seem_io.java_dates import DatePattern
 from seem_io.messages import listed
-from seem_io.table import Row, Table, gather, trim
+from seem_io.table import Row, Table, gather, read_lines, trim
 
 _TOKEN = re.compile(
     r"""  '(?:\\.|[^'\\])*'  |  "(?:\\.|[^"\\])*"   # a quoted value
@@ -28,6 +33,7 @@ _KINDS = {
     "{": "category",
 }
 _NO_WEIGHTS = "weights such as {2} are not supported; delete them"
+_OMITTED_DATE = "1970-01-01 (omitted)"  # to Weka an omitted date is 0, as an omitted number is
 _ISO_DATE = "yyyy-MM-dd'T'HH:mm:ss"  # a date's pattern, unless it declares another
 
 
@@ -40,11 +46,56 @@ class _Attribute(NamedTuple):
         """The cell that a sparse row leaves out."""
         if self.kind == "category":
             return self.arguments[0]
-        return "0" if self.kind == "number" else ""
+        return {"number": "0", "date": _OMITTED_DATE}.get(self.kind, "")
+
+    def date_pattern(self) -> str:
+        return " ".join(self.arguments) or _ISO_DATE
 
 
-def read_arff(lines: Iterator[str]) -> Table:
-    rows = _arff_tokens(lines)
+@dataclass(frozen=True)
+class ArffTable(Table):
+    path: Path
+    relation: str
+    attributes: dict[str, _Attribute]
+
+    def own_targets(self) -> list[str]:
+        """Mulan's, or else MEKA's."""
+        meka = _meka_targets(self.relation, list(self.columns))
+        xml = _mulan_file(self.path)
+        mulan = _mulan_targets(xml, list(self.columns)) if xml else []
+        if xml and mulan and meka and mulan != meka:
+            self.notes.add(f"took the targets from {xml.name}, and not from -C")
+        return mulan or meka
+
+    def kind(self, name: str) -> str:
+        return self.attributes[name].kind
+
+    def declared_values(self, name: str) -> list[str]:
+        return self.attributes[name].arguments if self.kind(name) == "category" else []
+
+    def floats(self, name: str, rows: Array) -> Array:
+        """A date is its seconds since 1970."""
+        if self.kind(name) != "date":
+            return super().floats(name, rows)
+        try:
+            pattern = DatePattern(self.attributes[name].date_pattern())
+        except ValueError as error:
+            raise ValueError(f"column {name!r}: {error}; change it, or --drop {name!r}") from None
+        cells = self.cells(name, rows)
+        return np.array([0.0 if cell == _OMITTED_DATE else pattern.seconds(cell) for cell in cells])
+
+    def check_floats(self, name: str, rows: Array, x: Array) -> None:
+        if self.kind(name) != "date":
+            super().check_floats(name, rows, x)
+
+    def expected(self, name: str) -> str:
+        if self.kind(name) != "date":
+            return super().expected(name)
+        return f"date in the pattern {self.attributes[name].date_pattern()!r}"
+
+
+def read_arff(path: Path, encoding: str) -> ArffTable:
+    rows = _arff_tokens(read_lines(path, encoding))
     relation = ""
     attributes: list[_Attribute] = []
     for line, tokens in rows:
@@ -66,17 +117,7 @@ def read_arff(lines: Iterator[str]) -> Table:
     omitted = [a.omitted() for a in attributes]
     body = (Row(line, _arff_row(tokens, omitted, line)) for line, tokens in rows)
     columns, row_lines = gather(names, body)
-    return Table(
-        "arff",
-        columns,
-        row_lines,
-        _meka_targets(relation, names),
-        kinds={a.name: a.kind for a in attributes},
-        categories={a.name: a.arguments for a in attributes if a.kind == "category"},
-        date_patterns={
-            a.name: " ".join(a.arguments) or _ISO_DATE for a in attributes if a.kind == "date"
-        },
-    )
+    return ArffTable(columns, row_lines, path, relation, {a.name: a for a in attributes})
 
 
 def _arff_tokens(lines: Iterator[str]) -> Iterator[Row]:
@@ -146,20 +187,19 @@ def _unquote(token: str, line: int) -> str:
     return text or "''"  # a value, and so not an empty cell
 
 
-def mulan_targets(path: Path, table: Table) -> list[str]:
-    """The labels that an XML file beside an ARFF file names: a.xml, for a.arff or a-train.arff."""
+def _mulan_file(path: Path) -> Path | None:
+    """The XML file beside an ARFF file: a.xml, for a.arff or a-train.arff."""
     stems = path.stem, re.sub(r"[-_](train|test)$", "", path.stem)
     beside = [path.with_name(f"{stem}.xml") for stem in stems]
-    xml = next(filter(Path.is_file, beside), None)
-    if table.format != "arff" or xml is None:
-        return []
+    return next(filter(Path.is_file, beside), None)
+
+
+def _mulan_targets(xml: Path, columns: list[str]) -> list[str]:
     try:
         labels = ElementTree.parse(xml).iterfind(".//{*}label")
     except (ElementTree.ParseError, LookupError) as error:
         raise ValueError(f"{xml.name}: {error}; mend it, or give --targets") from None
     names = {trim(label.get("name", "")) for label in labels}
-    if absent := sorted(names - set(table.columns)):
+    if absent := sorted(names - set(columns)):
         raise ValueError(f"{xml.name} names {listed(absent)}, not here; give --targets")
-    if names and table.targets and names != set(table.targets):
-        table.notes.add(f"took the targets from {xml.name}, and not from -C")
-    return [name for name in table.columns if name in names]
+    return [name for name in columns if name in names]

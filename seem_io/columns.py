@@ -6,27 +6,22 @@ A column is what the user or the file says it is, or else what most of its cells
 from __future__ import annotations
 
 import enum
-import itertools
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy import ndarray as Array
 
-from seem_io.java_dates import date_reader
+from seem import LARGEST, codes_of
 from seem_io.messages import listed
-from seem_io.table import NUMBER, Table, trim
+from seem_io.table import NUMBER, Table, number, trim
 
-LARGEST = 1e100  # as in `seem`
 _LONG_LABEL = 64  # characters: NumPy would give every label the room of the longest
-_CSV_GAPS = "?", "NA", "NaN", "nan", "N/A", "n/a", "#N/A", "<NA>"
 _DECORATED = re.compile(r"[-−+($€£¥\s]*\d[\d.,'’\s]*[%$€£¥)-]?")  # 12%, $1,200.50, (3)
-_MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _MERGED = "read {}; --nominal keeps spellings apart, except for 1 and 1.0"
 
 
@@ -54,14 +49,6 @@ def canonical(cell: str | None, spelling: Spelling) -> str | None:
     return cell
 
 
-def number(cell: str) -> float:
-    """The cell's value, with a point or a comma for decimals; or NaN."""
-    try:
-        return np.nan if "_" in cell else float(cell.replace(",", "."))
-    except ValueError:
-        return np.nan
-
-
 class Categories(NamedTuple):
     """A nominal column. Row i holds `values[codes[i]]`, which is None for a gap."""
 
@@ -83,8 +70,12 @@ class Columns:
 
     table: Table
     rows: Array
-    missing: list[str] | None  # the user's words for a gap, in place of the format's
+    gap_words: list[str]  # besides an empty cell
     nominal: Collection[str] = ()  # the columns that the user has called categories
+
+    @classmethod
+    def of(cls, table: Table, gap_words: list[str]) -> Columns:
+        return cls(table, np.arange(len(table)), gap_words)
 
     def labelled(self, targets: list[str]) -> Columns:
         """The rows that have all these labels."""
@@ -108,20 +99,15 @@ class Columns:
         return self.table.place(self.rows[where.argmax()], name)
 
     def cells(self, name: str) -> list[str]:
-        cells = self.table.cells(name)
-        return cells if len(cells) == len(self.rows) else [cells[i] for i in self.rows.tolist()]
+        return self.table.cells(name, self.rows)
 
     def is_said_to_be_nominal(self, name: str) -> bool:
-        return name in self.nominal or name in self.table.categories
+        return name in self.nominal or self.table.kind(name) == "category"
 
     def _gaps(self, name: str) -> tuple[set[str], set[float]]:
         """The words that mean a gap in this column, and the values of those that are numbers."""
-        words = {""}
-        if self.missing is not None:
-            words.update(self.missing)
-        elif self.table.format == "csv":
-            words.update(_CSV_GAPS)
-        if self.table.kinds.get(name) == "number":
+        words = {"", *self.gap_words}
+        if self.table.kind(name) == "number":
             words.update(["NaN", "nan"])  # as in Weka
         return words, {number(word) for word in words if NUMBER.fullmatch(word)}
 
@@ -129,7 +115,7 @@ class Columns:
 
     def categories(self, name: str) -> Categories:
         """The column's values in order, each in the shortest of its spellings."""
-        if self.table.kinds.get(name) in ("category", "text"):
+        if self.table.kind(name) in ("category", "text"):
             spelling = Spelling.EXACT
         else:
             spelling = Spelling.NOMINAL if name in self.nominal else Spelling.FREE
@@ -162,12 +148,12 @@ class Columns:
     def _as_written(self, name: str) -> Categories:
         """A value for each distinct cell. Two cells may give the same one."""
         cells = self.cells(name)
-        index = {cell: i for i, cell in enumerate(dict.fromkeys(cells))}
-        codes = np.fromiter(map(index.get, cells), np.int64, len(cells))
+        distinct = list(dict.fromkeys(cells))
+        codes = codes_of(cells, distinct)
         gap_words, gap_numbers = self._gaps(name)
-        declared = set(self.table.categories.get(name, []))
+        declared = set(self.table.declared_values(name))
         values: list[str | None] = []
-        for cell, i in index.items():
+        for i, cell in enumerate(distinct):
             if trim(cell) in gap_words or number(cell) in gap_numbers:
                 values.append(None)
             elif not declared:
@@ -188,80 +174,35 @@ class Columns:
     def numbers_unless_words(self, name: str) -> Array | None:
         """The same, or None if the column is not declared and is mostly words."""
         x, strays = self._parsed(name)
-        if self.table.format == "csv" and _mostly_words(strays, x):
+        if self.table.kind(name) is None and _mostly_words(strays, x):
             return None
         return self._checked(name, x, strays)
 
     def _parsed(self, name: str) -> tuple[Array, dict[int, str]]:
         """The column as floats or NaN; and, by row, the cells that are neither number nor gap."""
         gap_words, gap_numbers = self._gaps(name)
-        if self.table.format == "mat":
-            x = self.table.columns[name][self.rows]
-            unread = {i: str(x[i]) for i in np.flatnonzero(abs(x) > LARGEST).tolist()}
-        else:
-            cells = self.cells(name)
-            x = np.fromiter(map(self._reader(name), cells), float, len(cells))
-            is_read = abs(x) <= LARGEST
-            unread = {i: trim(cells[i]) for i in np.flatnonzero(~is_read).tolist()}
+        x = self.table.floats(name, self.rows)
+        places = np.flatnonzero(~(abs(x) <= LARGEST))
+        cells = self.table.cells(name, self.rows[places]) if len(places) else []
+        unread = dict(zip(places.tolist(), map(trim, cells), strict=True))
         x[list(unread)] = np.nan
         x[np.isin(x, list(gap_numbers))] = np.nan
         return x, {i: cell for i, cell in unread.items() if cell not in gap_words}
 
-    def _reader(self, name: str) -> Any:
-        if name not in self.table.date_patterns:
-            return number
-        try:
-            return date_reader(self.table.date_patterns[name])
-        except ValueError as error:
-            raise ValueError(f"column {name!r}: {error}; change it, or --drop {name!r}") from None
-
     def _checked(self, name: str, x: Array, strays: dict[int, str]) -> Array:
-        pattern = self.table.date_patterns.get(name)
         for i, cell in strays.items():
-            kind = f"date in the pattern {pattern!r}" if pattern else "plain, finite number"
+            where = self.table.place(self.rows[i], name)
             raise ValueError(
-                f"{self.table.place(self.rows[i], name)}: {cell!r} is not a {kind}; correct it, "
+                f"{where}: {cell!r} is not a {self.table.expected(name)}; correct it, "
                 f"list it in --missing, or read categories with --nominal {name!r}"
             )
-        if self.table.format != "mat" and not pattern:
-            self._check_marks(name, x)
+        self.table.check_floats(name, self.rows, x)
         return x
-
-    def _check_marks(self, name: str, x: Array) -> None:
-        """Refuse a comma or a point that may separate thousands."""
-        if self.table.delimiter == "," and "," not in self.table.columns[name]:
-            return  # between commas, a point is a decimal point
-        cells = [cell.strip() for cell in self.cells(name)]
-        numbers = list(itertools.compress(cells, ~np.isnan(x)))
-        marked = {mark: [cell for cell in numbers if mark in cell] for mark in ",."}
-        marks = {mark for mark in marked if marked[mark]}
-        if not marks or (marks == {"."} and self.table.delimiter == ","):
-            return
-        suspects = min((marked[mark] for mark in sorted(marks)), key=len)
-        could_be_thousands = all(map(_MAYBE_THOUSANDS.fullmatch, suspects))
-        if len(marks) == 2 or (could_be_thousands and marks != self._decimal_marks):
-            where = self.table.place(self.rows[cells.index(suspects[0])], name)
-            raise ValueError(
-                f"{where}: the mark in {suspects[0]!r} may separate decimals or thousands; "
-                "save the file with one decimal mark and no thousands separator"
-            )
-
-    @cached_property
-    def _decimal_marks(self) -> set[str]:
-        """Those that the file uses beyond doubt, or else the separator's usual one."""
-        marks: set[str] = set()
-        for name in self.table.columns:
-            for cell in map(str.strip, set(self.table.cells(name))):
-                if NUMBER.fullmatch(cell) and not _MAYBE_THOUSANDS.fullmatch(cell):
-                    marks.update(mark for mark in ",." if mark in cell)
-        return marks or {"," if self.table.delimiter == ";" else "."}
 
 
 def _recoded(meanings: list[Any], codes: Array, values: list[Any]) -> Categories:
     """The column `meanings[codes]`, as indices into `values`."""
-    code = {value: i for i, value in enumerate(values)}
-    new_codes = np.array([code[meaning] for meaning in meanings], np.int64)
-    return Categories(values, new_codes[codes])
+    return Categories(values, codes_of(meanings, values)[codes])
 
 
 def _mostly_words(strays: dict[int, str], x: Array) -> bool:

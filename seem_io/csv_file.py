@@ -7,16 +7,59 @@ import itertools
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
-from seem_io.header import HASH, find_header, unhashed
-from seem_io.table import NUMBER, Row, Table, gather, trim
+import numpy as np
 
+from seem_io.header import HASH, Line, find_header, is_a_target, is_numbering, look_at, unhashed
+from seem_io.messages import listed
+from seem_io.table import NUMBER, UNNAMED, Row, Table, gather, read_lines, trim
+
+CSV_GAPS = ["?", "NA", "NaN", "nan", "N/A", "n/a", "#N/A", "<NA>"]
 _HEAD = 1000  # lines in which the separator and the header are sought
 
 
+@dataclass(frozen=True)
+class CsvTable(Table):
+    header: Line
+    header_was_given: bool
+    rival: int | None  # a skipped line that is as full as the header
+
+    def own_targets(self) -> list[str]:
+        return list(filter(is_a_target, self.columns))
+
+    def columns_are(self) -> str:
+        not_rival = f", and not line {self.rival}" if self.rival else ""
+        where = f"line {self.header.row.line}{not_rival}; --header names another"
+        return f"the columns in the header ({where}) are {listed(self.columns)}"
+
+    def check_header(self, targets: list[str]) -> None:
+        """Under first:N and last:N no name vouches for the header, so it must not be like data."""
+        header = self.header
+        if self.header_was_given or is_numbering(header.row.cells):
+            return
+        like_labels = any(header.row.cells[j] in targets for j in header.fitting)
+        only_fits = header.fitting == header.filled
+        if like_labels and header.mostly_fits and (only_fits or header.fitting & header.numbers):
+            raise _not_a_header(header)
+        lacks_a_name = any(map(UNNAMED.fullmatch, targets))
+        if header.mostly_fits or lacks_a_name or (like_labels and not header.over_numbers):
+            self.notes.add(
+                f"took line {header.row.line} as the header, though it resembles the rows or a "
+                "title; --header LINE settles it"
+            )
+
+
+def _not_a_header(line: Line) -> ValueError:
+    return ValueError(
+        f"line {line.row.line} looks like data, not a header; add column names, or give --header"
+    )
+
+
 @contextmanager
-def cells_of_any_length() -> Iterator[None]:
+def _cells_of_any_length() -> Iterator[None]:
     """The limit belongs to the whole process, so it is put back."""
     limit = csv.field_size_limit(2**31 - 1)
     try:
@@ -25,41 +68,54 @@ def cells_of_any_length() -> Iterator[None]:
         csv.field_size_limit(limit)
 
 
-def read_csv(lines: Iterator[str], wanted: Callable[[str], bool]) -> Table:
+@_cells_of_any_length()
+def read_csv(
+    path: Path,
+    encoding: str,
+    wanted: Callable[[str], bool],
+    gap_words: list[str],
+    header_line: int | None,
+) -> CsvTable:
+    start = header_line or 1
+    lines = itertools.islice(read_lines(path, encoding), start - 1, None)
     first_lines = list(itertools.islice(lines, _HEAD))
     layouts = [_layout(first_lines, delimiter) for delimiter in ",\t;|"]
     layout = max(layouts, key=lambda layout: (layout.alike, layout.width))
 
     empty_lines: list[int] = []
-    rows = _csv_rows(itertools.chain(first_lines, lines), layout, empty_lines)
+    rows = _csv_rows(itertools.chain(first_lines, lines), start, layout, empty_lines)
     head = list(itertools.islice(rows, _HEAD))
+    if header_line and not (head and head[0].line == header_line):
+        raise ValueError(f"--header: line {header_line} is empty; count lines as an editor does")
     if not head:
         raise ValueError("the file is empty")
-    top, fitting = find_header([row.cells for row in head], layout.width, wanted)
-    header = head[top]
-    below = head[top + 1 :]
-    names = _column_names(header.cells, below, wanted)
+    looks = look_at(head, layout.width, wanted, gap_words)
+    top = 0 if header_line else find_header(looks)
+    above, header = looks[:top], looks[top]
+    names = _column_names(head[top].cells, head[top + 1 :], wanted)
+    written_names = list(filter(None, names))
+    if header.is_plainly_a_row and len(set(written_names)) < len(written_names):
+        raise _not_a_header(header)
 
     comment_lines: list[int] = []
-    body = _body(itertools.chain(below, rows), header.cells, names, comment_lines)
-    columns, row_lines = gather(_with_blanks_named(names), body)
+    body: Iterator[Row] = itertools.chain(head[top + 1 :], rows)
+    if not _could_be_a_row(head[top].cells, head[top + 1 :]):
+        body = _without_another(head[top].cells, body)
+    columns, row_lines = gather(_with_blanks_named(names), _body(body, names, comment_lines))
     for name, written in zip(list(columns), names, strict=True):
         if not written and not _filled(columns[name].split("\0")):
             del columns[name]  # only separators at the ends of the lines
 
-    targets = [name for name in columns if name.lower().startswith("y_")]
-    table = Table(
-        "csv",
-        columns,
-        row_lines,
-        targets,
-        header_line=header.line,
-        names_like_cells=fitting,
-        delimiter=layout.delimiter,
+    rivals = [line.row.line for line in above if len(line.filled) >= len(header.filled)]
+    rival = max(rivals, default=None)
+    table = CsvTable(
+        columns, row_lines, header, bool(header_line), rival, delimiter=layout.delimiter
     )
-    if top:
-        table.notes.add(f"took line {header.line} as the header, and skipped the text above it")
-    _note_skipped(table, "empty", [line for line in empty_lines if line > header.line])
+    if above:
+        skipped = f"line {rival}, which is as full" if rival else "the text above it"
+        remedy = "; if that is wrong, give --header LINE" if rival else ""
+        table.notes.add(f"took line {header.row.line} as the header, and skipped {skipped}{remedy}")
+    _note_skipped(table, "empty", [line for line in empty_lines if line > header.row.line])
     _note_skipped(table, "comment", comment_lines)
     _note_rows_with_a_hash(table)
     return table
@@ -79,18 +135,21 @@ def _layout(lines: list[str], delimiter: str) -> _Layout:
     return _Layout(delimiter, width, widths[width])
 
 
-def _csv_rows(lines: Iterator[str], layout: _Layout, empty_lines: list[int]) -> Iterator[Row]:
+def _csv_rows(
+    lines: Iterator[str], start: int, layout: _Layout, empty_lines: list[int]
+) -> Iterator[Row]:
     """The rows that hold something. The lines of those with only separators go to `empty_lines`."""
     reader = csv.reader(lines, delimiter=layout.delimiter, skipinitialspace=True)
-    line = 1
+    line = start
     for cells in reader:
-        if reader.line_num > line and _holds_whole_rows(cells, layout):
+        next_line = start + reader.line_num
+        if next_line > line + 1 and _holds_whole_rows(cells, layout):
             raise ValueError(f"a quote on line {line} swallows the rows after it; close it")
         if "".join(cells).strip():
             yield Row(line, cells)
         elif cells:
             empty_lines.append(line)
-        line = reader.line_num + 1
+        line = next_line
 
 
 def _holds_whole_rows(cells: list[str], layout: _Layout) -> bool:
@@ -128,18 +187,29 @@ def _with_blanks_named(names: list[str]) -> list[str]:
     return named
 
 
-def _body(
-    rows: Iterator[Row], header: list[str], names: list[str], comment_lines: list[int]
-) -> Iterator[Row]:
-    """The rows of data. The lines of the comments among them go to `comment_lines`."""
-    width = len(names)
-    up_to_last_name = max((i + 1 for i, name in enumerate(names) if name), default=0)
-    has_words = not all(NUMBER.fullmatch(name) for name in names if name)
+def _could_be_a_row(header: list[str], rows: list[Row]) -> bool:
+    """Whether each name is also a value of its column, so that a row may equal the header."""
+    others = [row.cells for row in rows if row.cells != header]
+    values = itertools.zip_longest(*others, fillvalue="")
+    is_a_value = [name in column for name, column in zip(header, values, strict=False)]
+    only_numbers = all(NUMBER.fullmatch(name) for name in header if name)
+    return len(header) == 1 or only_numbers or (bool(others) and all(is_a_value))
+
+
+def _without_another(header: list[str], rows: Iterator[Row]) -> Iterator[Row]:
     for row in rows:
-        if row.cells == header and has_words:
+        if row.cells == header:
             raise ValueError(
                 f"line {row.line} repeats the header; delete it, or add a header if there is none"
             )
+        yield row
+
+
+def _body(rows: Iterator[Row], names: list[str], comment_lines: list[int]) -> Iterator[Row]:
+    """The rows of data. The lines of the comments among them go to `comment_lines`."""
+    width = len(names)
+    up_to_last_name = max((i + 1 for i, name in enumerate(names) if name), default=0)
+    for row in rows:
         is_short = len(row.cells) < up_to_last_name
         if is_short and HASH.match(row.cells[0]):
             comment_lines.append(row.line)
@@ -161,7 +231,7 @@ def _note_skipped(table: Table, kind: str, lines: list[int]) -> None:
 
 def _note_rows_with_a_hash(table: Table) -> None:
     """A few rows that start with # may have been commented out. Most would be codes or colours."""
-    first_cells = table.cells(next(iter(table.columns)))
+    first_cells = table.cells(next(iter(table.columns)), np.arange(len(table)))
     hashed = [i for i, cell in enumerate(first_cells) if cell.startswith("#") and cell != "#N/A"]
     if 0 < len(hashed) < len(table) / 2:
         table.notes.add(f"{table.place(hashed[0])} starts with #, but is whole, so is read as data")

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy import ndarray as Array
 
-if TYPE_CHECKING:
-    from seem_io.loading import Data
+from seem import RankScale
 
 SCALES = "range", "rank", "none"
 _ROUNDING = 1e-12  # of a sum in float64
@@ -23,32 +22,35 @@ class _Numeric(NamedTuple):
 
 
 class Encoding:
-    """Cells to finite floats, fitted on the given rows alone.
+    """Fitted on the given cells alone. `features` has each one's values, or None if it is numeric.
 
     A numeric feature is scaled, and a gap takes the mean. A nominal one becomes one-hot: missing
-    is a category, and one that those rows lack is all zeros. With ranks, or `flag_gaps`, a numeric
+    is a category, and one that those cells lack is all zeros. With ranks, or `flag_gaps`, a numeric
     feature that has gaps gets a 0/1 column for them.
     """
 
-    def __init__(self, data: Data, rows: Array | slice, flag_gaps: bool = False) -> None:
+    def __init__(
+        self, features: dict[str, Any], cells: Array, scale: str, flag_gaps: bool = False
+    ) -> None:
         self.numeric: list[_Numeric] = []
         self.flagged: list[int] = []
         self.seen: dict[int, Array] = {}  # the codes in each nominal column
-        numeric_names, flag_names, one_hot_names = [], [], []
-        for j, (name, values) in enumerate(data.features.items()):
-            x = data.cells[rows, j]
+        numbers, flags, one_hot = [], [], []  # (name, feature) for each column of X
+        for j, (name, values) in enumerate(features.items()):
+            x = cells[:, j]
             if values is not None:
                 self.seen[j] = np.unique(x)
-                one_hot_names += [f"{name}={values[int(code)] or '?'}" for code in self.seen[j]]
+                one_hot += [(f"{name}={values[int(code)] or '?'}", j) for code in self.seen[j]]
                 continue
             known = x[~np.isnan(x)]
-            scaled = _scaler(known, data.scale)
+            scaled = _scaler(known, scale)
             self.numeric.append(_Numeric(j, scaled, scaled(known).mean() if len(known) else 0))
-            numeric_names.append(name)
-            if (flag_gaps or data.scale == "rank") and len(known) < len(x):
+            numbers.append((name, j))
+            if (flag_gaps or scale == "rank") and len(known) < len(x):
                 self.flagged.append(j)
-                flag_names.append(f"{name} missing")
-        self.names = numeric_names + flag_names + one_hot_names
+                flags.append((f"{name} missing", j))
+        self.names = [name for name, _ in numbers + flags + one_hot]
+        self.feature_of = np.array([j for _, j in numbers + flags + one_hot])
 
     def of(self, cells: Array) -> Array:
         X = np.empty((len(cells), len(self.names)))
@@ -78,13 +80,7 @@ def _scaler(known: Array, scale: str) -> Callable[[Array], Array]:
         return np.zeros_like  # rounding noise is not stretched to [0, 1]
     if scale == "range":
         return partial(_by_range, known.min(), span)
-    values, counts = np.unique(known, return_counts=True)
-    mean_rank = counts.cumsum(dtype=np.int64) - counts / 2
-    return partial(_by_rank, values, _by_range(mean_rank[0], np.ptp(mean_rank), mean_rank))
-
-
-def _by_rank(values: Array, ranks: Array, x: Array) -> Array:
-    return np.interp(x, values, ranks)
+    return RankScale(known)
 
 
 def _by_range(low: float, span: float, x: Array) -> Array:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import unicodedata
 from collections import defaultdict
 from typing import Any, NamedTuple
@@ -9,17 +10,36 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy import ndarray as Array
 
-from seem_io.columns import Categories, Columns, number
+from seem_io.columns import Categories, Columns
 from seem_io.messages import listed
+from seem_io.table import number
 
 MAX_VALUES = 1000  # a nominal feature with more is an identifier
 _MAX_CLASSES = 100  # a target with more is a measure
 _MAX_ONE_HOT = 60_000_000  # cells: the methods hold several copies, within 4 GB in all
 _FEW_ONE_HOT = 100  # columns: so few grow with the file as numbers do, and have no such limit
 _CLASH = "{}; they are read as two values"
-_SINGLE = "a class has one row only; if that row is not data, delete it: {}"
+_SINGLE = "a class has one row only; if that row is not data, delete it or see --header: {}"
+_ONE_CLASS = "the target {} has one class, so it is always right and lifts every score; --drop it"
+_DATES = (
+    "the dates in {} are read as categories, which a later day will not have; "
+    "write them as numbers, or --drop them"
+)
 _EMPTY = "no row has a value for {}; the answers are made without it"
 _UNSEEN = "values never seen in training count as none of the known ones: {}"
+_MONTH = (
+    "(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sept?(ember)?"
+    "|oct(ober)?|nov(ember)?|dec(ember)?)"
+)
+_DATE = re.compile(
+    rf"""  \b\d\d\d\d [-/.]\ ? \d\d? [-/.]\ ? \d             # 2024-03-01
+         | \b\d\d? [-/.]\ ? \d\d? [-/.]\ ? \d\d              # 1/3/24
+         | ^(19|20)\d\d [-/] \d\d?$ | ^\d\d? [-/] (19|20)\d\d$  # 2024-03, 3/2024
+         | ^\d{{8}}T\d | \d\ ?[年년]\ ?\d                     # 20240301T0930, 2024年3月
+         | \d(st|nd|rd|th|\.)? [-/\ ]? {_MONTH} (?![a-z])    # 1 March, 01MAR2024
+         | \b{_MONTH} \.?,?[-/\ ] \d                         # March 1, Mar-24""",
+    re.VERBOSE | re.IGNORECASE,
+)
 _FEWEST_IDENTIFIERS = 10  # fewer values can all differ by chance
 _IDENTIFIER_SHARE = 0.9  # of the rows: with so many different values, a column names its rows
 
@@ -45,7 +65,7 @@ def read_labels(file: Columns, targets: list[str]) -> Array:
         column = file.categories(name)
         _check_target(file, name, column)
         Y.append(column.as_text())
-        if file.table.format != "mat" and name not in file.table.categories:
+        if file.table.kind(name) is None:  # only a CSV file has such rows
             for c in np.flatnonzero(np.bincount(column.codes) == 1):
                 row = file.rows[(column.codes == c).argmax()]
                 lone_labels[row].append(f"{name} = {column.values[c]!r}")
@@ -62,9 +82,11 @@ def _check_target(file: Columns, name: str, column: Categories) -> None:
             f"the target {name!r} has {len(classes):,} classes, over the limit of "
             f"{_MAX_CLASSES}; it is probably continuous: bin it, or choose other --targets"
         )
+    if len(classes) == 1:
+        file.table.notes.add(_ONE_CLASS, repr(name))
     if file.is_said_to_be_nominal(name):
         return
-    _check_look_alikes(file, name, column, is_target=True)
+    check_look_alikes(file, name, column, is_target=True)
     is_fraction = np.array([number(label) % 1 > 0 for label in classes])
     if is_fraction.any() and len(classes) > len(codes) / 2:
         raise ValueError(
@@ -73,10 +95,10 @@ def _check_target(file: Columns, name: str, column: Categories) -> None:
         )
 
 
-def _check_look_alikes(file: Columns, name: str, column: Categories, is_target: bool) -> None:
+def check_look_alikes(file: Columns, name: str, column: Categories, is_target: bool) -> None:
     """Values that may be one, typed in two ways. Labels are refused, unless they are codes."""
     values, codes = column
-    counts = np.bincount(codes)
+    counts = np.bincount(codes, minlength=len(values))
     first_with_look: dict[str, int] = {}
     for i, value in enumerate(filter(None, values)):  # a gap is last
         words = unicodedata.normalize("NFKC", value).casefold().split()
@@ -87,6 +109,10 @@ def _check_look_alikes(file: Columns, name: str, column: Categories, is_target: 
         if other == i:
             continue
         rare, common = sorted([i, other], key=counts.item)
+        if not counts[common]:
+            continue  # both are another file's
+        if not counts[rare]:
+            rare, common = common, rare  # so that the place is in this file
         a, b = values[rare], values[common]
         how = "letter case" if a.casefold() == b.casefold() else "how they are typed"
         clash = f"{file.place(codes == rare, name)}: {a!r} and {b!r} differ only in {how}"
@@ -99,7 +125,7 @@ def read_features(file: Columns, names: list[str]) -> Features:
     values: dict[str, list[Any] | None] = {}
     cells = np.empty((len(file.rows), len(names)), order="F")
     for j, name in enumerate(names):
-        is_text = file.is_said_to_be_nominal(name) or file.table.kinds.get(name) == "text"
+        is_text = file.is_said_to_be_nominal(name) or file.table.kind(name) == "text"
         x = None if is_text else file.numbers_unless_words(name)
         if x is None:
             column = file.categories(name)
@@ -127,7 +153,7 @@ def _check_nominal(file: Columns, name: str, column: Categories) -> None:
     if distinct > MAX_VALUES:
         raise ValueError(
             f"the nominal feature {name!r} has {distinct:,} values, over the limit of "
-            f"{MAX_VALUES:,}; if it identifies rows, leave it out with --drop {name!r}"
+            f"{MAX_VALUES:,}; if it is an ID, give it to --groups, or --drop {name!r}"
         )
     if file.is_said_to_be_nominal(name):
         return
@@ -136,9 +162,23 @@ def _check_nominal(file: Columns, name: str, column: Categories) -> None:
         raise ValueError(
             f"column {name!r} is text that differs on almost every row, such as "
             f"{column.values[0]!r}, so it identifies rows; leave it out with --drop {name!r}, "
-            "or keep it with --nominal"
+            "keep the rows that share it in one fold with --groups, or keep it with --nominal"
         )
-    _check_look_alikes(file, name, column, is_target=False)
+    dates = [value for value in column.values if value and _DATE.search(value)]
+    if len(dates) > distinct / 2:
+        file.table.notes.add(_DATES, f"{name!r} (such as {dates[0]!r})")
+    check_look_alikes(file, name, column, is_target=False)
+
+
+def read_labels_like(file: Columns, targets: list[str], training_Y: Array) -> Array:
+    """A second file's labels, in the first one's spellings."""
+    Y = []
+    for name, y in zip(targets, training_Y.T, strict=True):
+        column = file.matched(name, np.unique(y).tolist())
+        if not file.is_said_to_be_nominal(name):
+            check_look_alikes(file, name, column, is_target=True)
+        Y.append(column.as_text())
+    return np.column_stack(Y)
 
 
 def read_cells_like(file: Columns, training: Features, column_of: dict[str, str]) -> Array:

@@ -1,75 +1,94 @@
-"""A file's folds."""
+"""A file's folds: those that it or the user gives, or else those of `seem.fold_numbers`."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy import ndarray as Array
 
-from seem_io.columns import Columns, number
-from seem_io.features import MAX_VALUES
-from seem_io.options import find, is_whole
-from seem_io.table import Fold, Table
+from seem import codes_of, fold_numbers
+from seem_io.columns import Categories, Columns
+from seem_io.features import MAX_VALUES, check_look_alikes
+from seem_io.table import number
 
 FOLDS = 10  # unless others are given, as in the paper
 
 
-class Folds(Sequence[Fold]):
-    """Row i is tested in the fold `fold_of[i]`. Each fold is made only when it is asked for."""
+class Fold(Sequence[Array]):
+    """The pair (train, test). Each is made when it is asked for, so many folds take little room."""
 
-    def __init__(self, fold_of: Array) -> None:
+    def __init__(self, fold_of: Array, number: int) -> None:
         self.fold_of = fold_of
-        self.numbers = range(fold_of.max() + 1)
+        self.number = number
 
     def __len__(self) -> int:
-        return len(self.numbers)
+        return 2
 
     def __getitem__(self, index: Any) -> Any:
-        if isinstance(index, slice):
-            return [self[number] for number in self.numbers[index]]
-        is_tested = self.fold_of == self.numbers[index]
-        return np.flatnonzero(~is_tested), np.flatnonzero(is_tested)
+        is_tested = self.fold_of == self.number
+        return (np.flatnonzero(~is_tested), np.flatnonzero(is_tested))[index]
+
+    def __iter__(self) -> Any:
+        return iter(self[:])
 
     def __repr__(self) -> str:
-        return repr(list(self))
+        return repr(self[:])
 
 
-def shuffled_folds(m: int, count: int, seed: int) -> Folds:
-    if not 2 <= count <= m:
-        raise ValueError(f"cannot split {m} rows into {count} folds; give --folds from 2 to {m}")
-    return Folds(np.random.default_rng(seed).permutation(m) % count)
+class Folds(NamedTuple):
+    pairs: list[Any]
+    how: str  # they were made, for a report's heading
 
 
-def fold_column_of(table: Table, folds: int | str | None) -> list[str]:
-    """The column that `--folds` names, if it names one. A .mat without it uses its own folds."""
-    if is_whole(folds) or (table.format == "mat" and folds not in table.columns):
-        return []
-    return find(table, "--folds", folds)
+def counted_folds(
+    m: int, count: int, seed: int, shuffle: bool, groups: Array | None = None, column: str = ""
+) -> Folds:
+    """`groups` has the codes of the column of that name."""
+    try:
+        fold_of = fold_numbers(m, count, seed, groups, shuffle)
+    except ValueError as error:
+        raise ValueError(f"{error}, with --folds") from None
+    if groups is None:
+        how = "shuffled rows" if shuffle else "runs of consecutive rows"
+    else:
+        how = f"groups by {column}" if shuffle else f"runs of consecutive groups by {column}"
+    return Folds(_pairs(fold_of), how)
 
 
-def given_folds_of(
-    file: Columns, folds: int | str | None, fold_column: list[str], seed: int
-) -> Sequence[Fold] | None:
-    if fold_column:
-        return _assigned_folds(file, fold_column[0])
-    if is_whole(folds):
-        return shuffled_folds(len(file.rows), int(str(folds)), seed)
+def grouped_folds(file: Columns, column: str, count: int, seed: int, shuffle: bool) -> Folds:
+    groups = _without_gaps(file, column, "group")
+    check_look_alikes(file, column, groups, is_target=False)
+    codes = codes_of(groups.codes.tolist())
+    return counted_folds(len(codes), count, seed, shuffle, codes, column)
+
+
+def assigned_folds(file: Columns, column: str) -> Folds:
+    values, codes = _without_gaps(file, column, "fold")
+    if not 2 <= len(values) <= MAX_VALUES:
+        raise ValueError(f"--folds: column {column!r} must hold from 2 to {MAX_VALUES:,} values")
+    order = np.argsort([number(value) for value in values], kind="stable")  # 2 before 10
+    return Folds(_pairs(order.argsort()[codes]), f"the folds in column {column}")
+
+
+def own_folds(file: Columns, pairs: list[tuple[Array, Array]]) -> Folds:
+    """The file's pairs, without the rows that were left out."""
 
     def among_the_labelled(rows: Array) -> Array:
         return file.rows.searchsorted(rows[np.isin(rows, file.rows)])
 
-    own = [(among_the_labelled(a), among_the_labelled(b)) for a, b in file.table.folds]
-    return own or None
+    kept = [(among_the_labelled(train), among_the_labelled(test)) for train, test in pairs]
+    return Folds(kept, "the file's own folds")
 
 
-def _assigned_folds(file: Columns, name: str) -> Folds:
+def _pairs(fold_of: Array) -> list[Fold]:
+    return [Fold(fold_of, number) for number in range(fold_of.max() + 1)]
+
+
+def _without_gaps(file: Columns, name: str, meaning: str) -> Categories:
     column = file.categories(name)
     if None in column.values:
         where = file.place(column.is_gap(), name)
-        raise ValueError(f"{where}: the fold is missing; give every row one")
-    if not 2 <= len(column.values) <= MAX_VALUES:
-        raise ValueError(f"--folds: column {name!r} must hold from 2 to {MAX_VALUES:,} values")
-    order = np.argsort([number(value) for value in column.values], kind="stable")  # 2 before 10
-    return Folds(order.argsort()[column.codes])
+        raise ValueError(f"{where}: the {meaning} is missing; give every row one")
+    return column

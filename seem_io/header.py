@@ -1,66 +1,144 @@
-"""Which line of a CSV file is its header."""
+"""Which line of a CSV file is its header.
+
+The first line is, until a line below shows that it was only a title. The search ends at the first
+row of data. A cell fits its column if it comes again there, or is a gap or a number among numbers.
+"""
 
 from __future__ import annotations
 
 import itertools
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import NamedTuple
 
-from seem_io.table import NUMBER, trim
+from seem_io.table import NUMBER, Row, trim
 
 HASH = re.compile(r"#\s*(?=\S)")  # before a comment or a name; a lone # is a name itself
 
 
-class _Merit(NamedTuple):
-    """How good a header a line would make. Each field counts only if those before it tie."""
+class Line(NamedTuple):
+    """What one of the first lines looks like. Each set holds the places of some of its cells."""
 
-    wanted_names: int
-    spans_the_table: bool
-    names: int
-    lowness: int  # a title stands above the header, but so does the header above a row of words
+    row: Row
+    filled: set[int]
+    numbers: set[int]
+    recurring: set[int]
+    fitting: set[int]
+    wanted: set[int]  # the names that the options lead us to expect
+    over_numbers: bool  # whether a word of it heads a numeric column, which no row's could
+    spans: bool  # whether it has about as many cells as the table has columns
+    gaps: int  # the columns that it leaves without a name
 
+    @property
+    def mostly_fits(self) -> bool:
+        return len(self.fitting) > (len(self.filled) + self.gaps) / 2
 
-def find_header(
-    lines: list[list[str]], width: int, wanted: Callable[[str], bool]
-) -> tuple[int, list[str]]:
-    """Which line is the header, and those of its cells that fit their columns.
-
-    A cell fits its column if it comes again there, or is one of several numbers; else it is a name.
-    The search stops at the first row of data, a line in which most cells fit. Down to there, the
-    header is the line with the most wanted names, and then with the most names.
-    """
-    lines = [[trim(cell) for cell in cells] for cells in lines]
-    columns = [Counter(column) for column in itertools.zip_longest(*lines, fillvalue="")]
-    has_numbers = [len(list(filter(NUMBER.fullmatch, column))) > 1 for column in columns]
-    width = sum(any(column) for column in columns[:width])  # empty columns are no part of it
-
-    merits: list[_Merit] = []
-    for i, cells in enumerate(lines):
-        filled = {j for j, cell in enumerate(cells) if cell}
-        recurring = {j for j in filled if columns[j][cells[j]] > 1}
-        fitting = recurring | {j for j in filled if has_numbers[j] and NUMBER.fullmatch(cells[j])}
-        names = filled - fitting
-        wanted_names = [
-            j for j in filled - recurring if wanted(cells[j]) or wanted(unhashed(cells[j]))
-        ]
-        if recurring and any(above.names > width / 2 for above in merits):
-            wanted_names = []  # below a line of names and beside a label, y_axis is only a value
-        may_be_a_comment = cells[0].startswith("#")
-        cannot_be_data = any(has_numbers[j] for j in names)
-        merit = _Merit(
-            wanted_names=len(wanted_names),
-            spans_the_table=len(cells) >= width - 1 and 1 < len(filled) <= width,  # R omits a cell
-            names=len(names) - may_be_a_comment,
-            lowness=i if cannot_be_data else 0,
+    @property
+    def is_plainly_a_row(self) -> bool:
+        """Numbers can name columns, but then the words beside them are new."""
+        words = self.filled - self.numbers
+        if is_numbering(self.row.cells) or not self.recurring:
+            return False
+        return (
+            len(self.fitting) > len(self.filled) / 2 and len(words & self.fitting) >= len(words) / 2
         )
-        if not merits or merit > max(merits):
-            header = i, [cells[j] for j in fitting]
-        merits.append(merit)
-        if len(fitting) > width / 2:
+
+
+def find_header(lines: list[Line]) -> int:
+    """Its place among these lines."""
+    top = 0
+    for i, line in enumerate(lines[1:], 1):
+        header = lines[top]
+        if _takes_over(line, header):
+            top = i
+        is_a_row_of_its_table = top < i and not header.gaps and line.spans and line.fitting
+        if line.mostly_fits or is_a_row_of_its_table:
             break
-    return header
+    return top
+
+
+def _takes_over(lower: Line, upper: Line) -> bool:
+    """Whether the lower line shows that the upper one is a title."""
+    is_full = upper.spans and not upper.gaps
+    if len(lower.wanted) < len(upper.wanted) or (is_full and upper.is_plainly_a_row):
+        return False
+    wants_more = len(lower.wanted) > len(upper.wanted)
+    if not upper.spans:
+        return lower.spans or wants_more
+    if wants_more and not upper.wanted:
+        looks_like_a_row = lower.recurring - lower.wanted if is_full else lower.is_plainly_a_row
+        if not looks_like_a_row:
+            return True
+
+    only_names = lower.spans and lower.gaps <= upper.gaps and not lower.fitting
+    is_a_comment = upper.row.cells[0].startswith("# ")
+    if only_names and (lower.over_numbers or is_a_comment):
+        return True
+
+    names_a_target = upper.wanted or any(map(is_a_target, upper.row.cells))
+    is_fuller = lower.spans and lower.gaps < upper.gaps
+    return is_fuller and (wants_more or not names_a_target) and not lower.is_plainly_a_row
+
+
+def look_at(
+    rows: list[Row], width: int, wanted: Callable[[str], bool], gap_words: Collection[str]
+) -> list[Line]:
+    """The first rows of a file whose table is about `width` cells wide."""
+    rows = [Row(row.line, [trim(cell) for cell in row.cells]) for row in rows]
+    table = itertools.zip_longest(*(row.cells for row in rows), fillvalue="")
+    counts = [Counter(column) for column in table]
+    is_numeric = [_is_numeric(column, gap_words) for column in counts]
+    in_use = {j for j, column in enumerate(counts[:width]) if any(column)}
+    return [_line(row, counts, is_numeric, in_use, wanted, gap_words) for row in rows]
+
+
+def _is_numeric(column: Counter[str], gap_words: Collection[str]) -> bool:
+    numbers = sum(count for cell, count in column.items() if NUMBER.fullmatch(cell))
+    words = [cell for cell in column if cell and cell not in gap_words]
+    return numbers > 1 and all(column[word] == 1 or NUMBER.fullmatch(word) for word in words)
+
+
+def _line(
+    row: Row,
+    counts: list[Counter[str]],
+    is_numeric: list[bool],
+    in_use: set[int],
+    wanted: Callable[[str], bool],
+    gap_words: Collection[str],
+) -> Line:
+    cells = {j: cell for j, cell in enumerate(row.cells) if cell}
+    numbers = {j for j, cell in cells.items() if NUMBER.fullmatch(cell)}
+    recurring = {j for j, cell in cells.items() if counts[j][cell] > 1}
+    gap_cells = {j for j, cell in cells.items() if cell in gap_words}
+    fitting = recurring | gap_cells | {j for j in numbers if is_numeric[j]}
+
+    # pandas leaves the cell above its row numbers empty, and R leaves it out.
+    unnamed = in_use - set(cells)
+    is_one_short = len(row.cells) == len(in_use) - 1
+    heads_row_numbers = counts[0]["1"] == 1 and (is_one_short or 0 in unnamed)
+    return Line(
+        row,
+        filled=set(cells),
+        numbers=numbers,
+        recurring=recurring,
+        fitting=fitting,
+        wanted={j for j, cell in cells.items() if wanted(cell) or wanted(unhashed(cell))},
+        over_numbers=any(is_numeric[j] for j in set(cells) - fitting),
+        spans=len(row.cells) >= len(in_use) - 1 and 1 < len(cells) <= len(in_use),
+        gaps=max(len(unnamed) - heads_row_numbers, 0),
+    )
+
+
+def is_a_target(name: str) -> bool:
+    """Whether a column is one by its name alone."""
+    return name.lower().startswith("y_")
+
+
+def is_numbering(names: list[str]) -> bool:
+    """Whether these are 0, 1, 2 and so on, as pandas names the columns of an array."""
+    written = list(filter(None, names))
+    return written == [str(i) for i in range(len(written))]
 
 
 def unhashed(name: str) -> str:

@@ -2,23 +2,52 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy import ndarray as Array
 
-from seem_io.table import Fold, Table
+from seem_io.table import Table
+
+
+@dataclass(frozen=True)
+class MatTable(Table):
+    """Its columns are arrays of numbers, and its rows have no lines."""
+
+    targets: list[str]
+    folds: list[tuple[Array, Array]]
+    scaled: bool
+
+    def own_targets(self) -> list[str]:
+        return self.targets
+
+    def kind(self, name: str) -> str:
+        return "number"
+
+    def cells(self, name: str, rows: Array) -> list[str]:
+        numbers = self.floats(name, rows).tolist()
+        return ["" if np.isnan(x) else repr(x).removesuffix(".0") for x in numbers]
+
+    def floats(self, name: str, rows: Array) -> Array:
+        return self.columns[name][rows]
+
+    def check_floats(self, name: str, rows: Array, x: Array) -> None:
+        """They were never text."""
+
+    def row_name(self, i: int) -> str:
+        return f"row {i + 1}"
 
 
 class _Matrices(NamedTuple):
     X: Array
     Y: Array
-    folds: list[Fold]
+    folds: list[tuple[Array, Array]]
     scaled: bool
 
 
-def read_mat(path: Path) -> Table:
+def read_mat(path: Path) -> MatTable:
     """The features are named x1, x2, ... and the targets y1, y2, ..."""
     try:
         from scipy.io import loadmat
@@ -48,7 +77,7 @@ def read_mat(path: Path) -> Table:
     features = {f"x{j}": x for j, x in enumerate(X.T, 1)}
     targets = {f"y{j}": y for j, y in enumerate(Y.T, 1)}
     row_numbers = np.arange(len(X)) + 1
-    return Table("mat", features | targets, row_numbers, list(targets), folds=folds, scaled=scaled)
+    return MatTable(features | targets, row_numbers, list(targets), folds, scaled)
 
 
 def _palm(mat: dict[str, Any]) -> _Matrices:

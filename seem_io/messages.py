@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+OUT_OF_MEMORY = "out of memory; use fewer rows, or --drop columns"
+
 
 class Notes:
     """What a user should know about how a file was read: one list, in the order found."""
@@ -41,4 +43,8 @@ def about(subject: Path | str) -> Iterator[None]:
     except (ValueError, OSError) as error:
         raise ValueError(f"{subject}: {getattr(error, 'strerror', None) or error}") from error
     except MemoryError:
-        raise ValueError(f"{subject}: out of memory; use fewer rows, or --drop columns") from None
+        raise ValueError(f"{subject}: {OUT_OF_MEMORY}") from None
+
+
+def printable(text: str) -> str:
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)

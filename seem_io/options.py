@@ -1,4 +1,4 @@
-"""The columns that the options name: the targets, and so the features."""
+"""The columns that the options name, and so which are the features."""
 
 from __future__ import annotations
 
@@ -6,11 +6,11 @@ import csv
 import itertools
 import re
 from collections.abc import Callable, Iterable
-from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from seem_io.arff_file import mulan_targets
-from seem_io.messages import listed
+from seem_io.csv_file import CsvTable
+from seem_io.header import is_a_target
+from seem_io.mat_file import MatTable
 from seem_io.table import UNNAMED, Table, trim
 
 Names = str | Iterable[Any] | None  # "a,b", as on the command line, or a list
@@ -29,7 +29,7 @@ def split(option: Names) -> list[str]:
     return list(dict.fromkeys(filter(None, items)))
 
 
-def names_in(table: Table, option: Names) -> list[str]:
+def _names(table: Table, option: Names) -> list[str]:
     """The names in an option. One that is a column's whole name may hold commas."""
     if isinstance(option, str) and option in table.columns:
         return [option]
@@ -38,16 +38,11 @@ def names_in(table: Table, option: Names) -> list[str]:
 
 def find(table: Table, flag: str, option: Any) -> list[str]:
     """The same, if all are columns of the table."""
-    names = names_in(table, option)
+    names = _names(table, option)
     for name in names:
         if name not in table.columns:
-            raise ValueError(f"{flag}: there is no column {name!r}; {_columns_are(table)}")
+            raise ValueError(f"{flag}: there is no column {name!r}; {table.columns_are()}")
     return names
-
-
-def _columns_are(table: Table) -> str:
-    header = f" in the header (line {table.header_line})" if table.format == "csv" else ""
-    return f"the columns{header} are {listed(table.columns)}"
 
 
 def _by_position(targets: Names) -> re.Match[str] | None:
@@ -61,14 +56,38 @@ def is_whole(value: Any) -> bool:
 def wanted_by(targets: Names, other_options: list[Names]) -> Callable[[str], bool]:
     """Whether the options lead us to expect a column of some name."""
     named = {name for option in [targets, *other_options] for name in split(option)}
-    if targets is None or _by_position(targets):
-        return lambda name: name in named or name.lower().startswith("y_")
-    return lambda name: name in named or name == targets
+    named |= {option for option in [targets, *other_options] if isinstance(option, str)}
+    return lambda name: name in named or (targets is None and is_a_target(name))
 
 
-def choose_targets(
-    path: Path, table: Table, targets: Names, unused: list[str], kept: list[str]
-) -> list[str]:
+class Roles(NamedTuple):
+    """What the columns are for."""
+
+    targets: list[str]
+    features: list[str]
+    fold: str | None
+    group: str | None
+
+
+def choose_roles(
+    table: Table, targets: Names, drop: Names, keep: Names, folds: Any, groups: Any
+) -> Roles:
+    keeps_its_own_folds = isinstance(table, MatTable) and folds not in table.columns
+    fold = [] if is_whole(folds) or keeps_its_own_folds else find(table, "--folds", folds)
+    group = find(table, "--groups", groups)
+    if groups is not None and len(group) != 1:
+        raise ValueError("--groups takes one column; join several into one first")
+    unused = find(table, "--drop", drop) + fold
+    kept = _names(table, keep)
+    chosen = _choose_targets(table, targets, unused, kept + group)
+    for flag, names in [("--keep", kept), ("--groups", group)]:
+        for name in set(names) & set(chosen):
+            raise ValueError(f"{flag}: {name!r} is a target; name another column")
+    features = _choose_features(table, chosen + unused + kept + group)
+    return Roles(chosen, features, next(iter(fold), None), next(iter(group), None))
+
+
+def _choose_targets(table: Table, targets: Names, unused: list[str], kept: list[str]) -> list[str]:
     if len(table.columns) == 1:
         raise ValueError("there is one column only; separate them by commas, semicolons, tabs or |")
     if position := _by_position(targets):
@@ -78,38 +97,19 @@ def choose_targets(
         if not 0 < q < len(names):
             raise ValueError(f"--targets {targets} must take from 1 to {len(names) - 1} columns")
         chosen = names[:q] if position["end"] == "first" else names[-q:]
-        _check_header(table, chosen)
+        if isinstance(table, CsvTable):
+            table.check_header(chosen)
     elif targets is None:
-        chosen = mulan_targets(path, table) or table.targets
+        chosen = table.own_targets()
     else:
         chosen = find(table, "--targets", targets)
 
     chosen = [name for name in chosen if name not in unused]
     if not chosen:
         raise ValueError(
-            f"no targets; {_columns_are(table)}; name them with --targets a,b,c or last:N"
+            f"no targets; {table.columns_are()}; name them with --targets a,b,c or last:N"
         )
-    for name in kept:
-        if name in chosen:
-            raise ValueError(f"--keep: {name!r} is a target, which the output has; leave it out")
     return chosen
-
-
-def _check_header(table: Table, targets: list[str]) -> None:
-    """No name vouches for the header under first:N and last:N, so it must not be a row of data."""
-    names = [name for name in table.columns if not UNNAMED.fullmatch(name)]
-    if names == [str(i) for i in range(len(names))]:  # as pandas names the columns of an array
-        return
-    like_a_row = len(table.names_like_cells) > len(names) / 2
-    like_labels = any(name in table.names_like_cells for name in targets)
-    if like_a_row and like_labels:
-        raise ValueError(
-            f"line {table.header_line} looks like data, not a header; add column names"
-        )
-    if like_a_row or like_labels:
-        table.notes.add(
-            f"took line {table.header_line} as the header, though it resembles the rows"
-        )
 
 
 def _index_columns(table: Table) -> list[str]:
@@ -117,7 +117,7 @@ def _index_columns(table: Table) -> list[str]:
     return list(itertools.takewhile(UNNAMED.fullmatch, table.columns))
 
 
-def choose_features(table: Table, taken: list[str]) -> list[str]:
+def _choose_features(table: Table, taken: list[str]) -> list[str]:
     features = [name for name in table.columns if name not in taken]
     if not features:
         raise ValueError("no column is left as a feature; choose fewer with --targets")

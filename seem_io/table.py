@@ -6,10 +6,11 @@ import itertools
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy import ndarray as Array
@@ -18,9 +19,9 @@ from seem_io.messages import Notes, listed
 
 NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
 UNNAMED = re.compile(r"Unnamed: [\d.]+")  # pandas' name, and ours, for a column that has none
+_MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 MAX_CELLS = 2**30  # in a table: 8 GB as float64
 _CHUNK = 2**15  # cells held as separate strings, which take ten times the room of their text
-Fold = tuple[Array, Array]  # the training rows and the test rows
 
 
 class Row(NamedTuple):
@@ -30,39 +31,79 @@ class Row(NamedTuple):
 
 @dataclass(frozen=True)
 class Table:
-    """A file's columns. Each is its cells as written, joined by NUL, or a .mat file's numbers."""
+    """A file's columns, each as its cells joined by NUL. A format adds what it can declare."""
 
-    format: Literal["csv", "arff", "mat"]
     columns: dict[str, Any]
-    lines: Array  # the line on which each row starts; in a .mat file, its number
-    targets: list[str]  # as the file itself marks them
-    notes: Notes = field(default_factory=Notes)
-    # CSV
-    header_line: int = 0
-    names_like_cells: Sequence[str] = ()  # the names that could be cells of their own columns
-    delimiter: str = ","
-    # ARFF
-    kinds: dict[str, str] = field(default_factory=dict)  # number, category, text or date
-    categories: dict[str, list[str]] = field(default_factory=dict)
-    date_patterns: dict[str, str] = field(default_factory=dict)
-    # .mat
-    folds: list[Fold] = field(default_factory=list)
-    scaled: bool = False
+    lines: Array  # the line on which each row starts
+    notes: Notes = field(default_factory=Notes, kw_only=True)
+    delimiter: str = field(default=",", kw_only=True)
 
     def __len__(self) -> int:
         return len(self.lines)
 
-    def cells(self, name: str) -> list[str]:
-        column = self.columns[name]
-        if self.format != "mat":
-            return column.split("\0")
-        return ["" if np.isnan(x) else repr(x).removesuffix(".0") for x in column.tolist()]
+    def own_targets(self) -> list[str]:
+        """The columns that the file itself marks as targets."""
+        raise NotImplementedError
+
+    def kind(self, name: str) -> str | None:
+        """A column's declared type: number, category, text or date."""
+        return None
+
+    def declared_values(self, name: str) -> list[str]:
+        return []
+
+    def cells(self, name: str, rows: Array) -> list[str]:
+        """As they are written. The rows are in rising order."""
+        cells = self.columns[name].split("\0")
+        return cells if len(cells) == len(rows) else [cells[i] for i in rows.tolist()]
+
+    def floats(self, name: str, rows: Array) -> Array:
+        """The same as numbers, with NaN for a cell that is none."""
+        return np.fromiter(map(number, self.cells(name, rows)), float, len(rows))
+
+    def check_floats(self, name: str, rows: Array, x: Array) -> None:
+        """Refuse a comma or a point that may separate thousands."""
+        if self.delimiter == "," and "," not in self.columns[name]:
+            return  # between commas, a point is a decimal point
+        cells = [cell.strip() for cell in self.cells(name, rows)]
+        numbers = list(itertools.compress(cells, ~np.isnan(x)))
+        marked = {mark: [cell for cell in numbers if mark in cell] for mark in ",."}
+        marks = {mark for mark in marked if marked[mark]}
+        if not marks or (marks == {"."} and self.delimiter == ","):
+            return
+        suspects = min((marked[mark] for mark in sorted(marks)), key=len)
+        could_be_thousands = all(map(_MAYBE_THOUSANDS.fullmatch, suspects))
+        if len(marks) == 2 or (could_be_thousands and marks != self._decimal_marks):
+            where = self.place(rows[cells.index(suspects[0])], name)
+            raise ValueError(
+                f"{where}: the mark in {suspects[0]!r} may separate decimals or thousands; "
+                "save the file with one decimal mark and no thousands separator"
+            )
+
+    @cached_property
+    def _decimal_marks(self) -> set[str]:
+        """Those that the file uses beyond doubt, or else the separator's usual one."""
+        marks: set[str] = set()
+        for name in self.columns:
+            for cell in map(str.strip, set(self.columns[name].split("\0"))):
+                if NUMBER.fullmatch(cell) and not _MAYBE_THOUSANDS.fullmatch(cell):
+                    marks.update(mark for mark in ",." if mark in cell)
+        return marks or {"," if self.delimiter == ";" else "."}
+
+    def expected(self, name: str) -> str:
+        """What a message says that a numeric cell should be."""
+        return "plain, finite number"
 
     def place(self, i: int, name: str = "") -> str:
         """How a message refers to row i, or to one of its cells."""
-        line = "" if self.format == "mat" else f" (line {self.lines[i]})"
         column = f", column {name!r}" if name else ""
-        return f"row {i + 1}{line}{column}"
+        return self.row_name(i) + column
+
+    def row_name(self, i: int) -> str:
+        return f"row {i + 1} (line {self.lines[i]})"
+
+    def columns_are(self) -> str:
+        return f"the columns are {listed(self.columns)}"
 
 
 def trim(cell: str) -> str:
@@ -111,3 +152,11 @@ def gather(names: list[str], rows: Iterator[Row]) -> tuple[dict[str, str], Array
     if not lines:
         raise ValueError("the file has no rows of data")
     return {name: "\0".join(parts.pop(name)) for name in names}, np.array(lines)
+
+
+def number(cell: str) -> float:
+    """The cell's value, with a point or a comma for decimals; or NaN."""
+    try:
+        return np.nan if "_" in cell else float(cell.replace(",", "."))
+    except ValueError:
+        return np.nan

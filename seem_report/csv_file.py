@@ -1,26 +1,44 @@
-"""CSV files."""
+"""The scores, or predicted labels, as CSV that a spreadsheet will not run."""
 
 from __future__ import annotations
 
 import csv
 import io
+import itertools
 import re
 from collections.abc import Iterable
 from typing import Any
 
+from metrics import METRICS
 from seem_io.table import NUMBER
+from seem_report.results import Outcome
 
 
-def as_csv(columns: list[tuple[str, Iterable[Any]]]) -> bytes:
+def scores_as_csv(outcomes: list[Outcome]) -> str:
+    """A row for each data set, method and metric, for a spreadsheet or another program."""
+    rows: list[list[Any]] = [["data", "method", "metric", "mean", "std", "first_method", "best"]]
+    for outcome in outcomes:
+        for run, metric in itertools.product(outcome.runs, METRICS):
+            figures: list[Any] = ["", "", "", False]
+            if score := outcome.score(run, metric):
+                deviation = "" if score.deviation is None else score.deviation
+                figures = [score.mean, deviation, score.first_method, score.is_best]
+            rows.append([outcome.name, run.entry.label, metric, *figures])
+    text, _ = as_csv(rows)
+    return text
+
+
+def as_csv(rows: Iterable[Iterable[Any]]) -> tuple[str, list[str]]:
+    """The text, and the distinct cells in it that were put behind an apostrophe."""
+    guarded: dict[str, None] = {}
+
+    def inert(cell: str) -> str:
+        if re.match(r"\s*[-+=@].|[\t\r]", cell, re.DOTALL) and not NUMBER.fullmatch(cell):
+            guarded[cell] = None
+            return "'" + cell
+        return cell
+
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(_inert(name) for name, _ in columns)
-    for row in zip(*(cells for _, cells in columns), strict=True):
-        writer.writerow([_inert(str(cell)) for cell in row])
-    return text.getvalue().encode()
-
-
-def _inert(text: str) -> str:
-    """The text, behind an apostrophe if a spreadsheet would run it as a formula."""
-    is_formula = re.match(r"\s*[-+=@].|[\t\r]", text, re.DOTALL) and not NUMBER.fullmatch(text)
-    return "'" + text if is_formula else text
+    writer.writerows([inert(str(cell)) for cell in row] for row in rows)
+    return text.getvalue(), list(guarded)

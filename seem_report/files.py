@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import os
-import tempfile
+import uuid
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -19,7 +18,9 @@ def check_output(path: Path, inputs: Iterable[Path]) -> None:
         if path.exists() and any(other.exists() and path.samefile(other) for other in inputs):
             raise ValueError("this is an input, and would be overwritten; choose another name")
         try:
-            tempfile.TemporaryFile(dir=folder).close()  # only a trial tells, whatever the cause
+            trial = _neighbour(path)  # only a trial tells, whatever the cause
+            trial.touch()
+            trial.unlink()
         except OSError as error:
             reason = error.strerror
             raise ValueError(f"cannot write in this folder ({reason}); choose another") from None
@@ -29,7 +30,7 @@ def write_whole(path: Path, content: bytes) -> None:
     """Write beside the file, then move into place: a failure leaves what was there before."""
     with about(path):
         path = path.resolve()
-        unfinished = path.with_name(f".seem-{os.getpid()}.partial")
+        unfinished = _neighbour(path)
         try:
             unfinished.write_bytes(content)
             if path.exists():
@@ -37,3 +38,8 @@ def write_whole(path: Path, content: bytes) -> None:
             unfinished.replace(path)
         finally:
             unfinished.unlink(missing_ok=True)
+
+
+def _neighbour(path: Path) -> Path:
+    """A name in the same folder that no other thread or process will choose."""
+    return path.resolve().with_name(f".seem-{uuid.uuid4().hex}.partial")

@@ -9,10 +9,15 @@ from typing import Any
 import numpy as np
 
 from metrics import METRICS
+from seem_io.messages import printable
 from seem_report.results import TITLES, Outcome, Run, deviation_of, settings_text
-from seem_report.text import printable
 
 PICTURES = ".png", ".svg", ".pdf"
+_SETTINGS: Any = {
+    "svg.fonttype": "none",  # names stay text
+    "text.parse_math": False,
+    "pdf.fonttype": 42,  # TrueType: publishers refuse Matplotlib's usual Type 3
+}
 _PANEL = 36  # characters that fit across a panel of a plot
 
 
@@ -22,7 +27,7 @@ def picture(outcomes: list[Outcome], suffix: str) -> bytes:
     from matplotlib.figure import Figure
 
     content = io.BytesIO()
-    with rc_context({"svg.fonttype": "none", "text.parse_math": False}):  # names stay text
+    with rc_context(_SETTINGS):
         figure = Figure(figsize=(11, 3.2 * len(outcomes) + 0.3), layout="constrained")
         grid = figure.subplots(len(outcomes), len(METRICS), squeeze=False)
         for panels, outcome in zip(grid, outcomes, strict=True):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -35,11 +35,18 @@ class Run:
     targets: list[dict[str, list[float]]] = field(default_factory=list)  # each fold's target_scores
     pooled: dict[str, list[float]] = field(default_factory=dict)  # those of all folds together
     importance: dict[str, dict[str, float]] = field(default_factory=dict)  # by feature and target
+    balanced_importance: dict[str, dict[str, float]] = field(default_factory=dict)
     seconds: float = 0.0
     refusal: str = ""
 
+    def mean(self, metric: str) -> float:
+        return float(np.mean(self.scores[metric]))
 
-class Cell(NamedTuple):
+    def seconds_text(self) -> str:
+        return "N/A" if self.refusal else f"{self.seconds:.2f}"
+
+
+class Score(NamedTuple):
     """A score, as the paper's tables give it."""
 
     mean: float
@@ -62,9 +69,9 @@ class Outcome:
     target_names: list[str]
     Y: Array
     folds: int
-    first_fold_sizes: tuple[int, int]
+    folding: str  # how they were made
     runs: list[Run]
-    majority: Callable[[], Run]  # runs the majority class on the same folds
+    majority: Run | None  # the majority class on the same folds, if it is not among the runs
 
     def verdict(self, run: Run, metric: str) -> str:
         """Whether the first method wins, ties or loses against this one, by the paired t-test."""
@@ -75,16 +82,16 @@ class Outcome:
         b = run.scores[metric]
         return verdict_of(paired_t_test(a, b), lead=sum(a) - sum(b))
 
-    def cell(self, run: Run, metric: str) -> Cell | None:
+    def score(self, run: Run, metric: str) -> Score | None:
         """None if the method was refused. Scores that print the same are best together."""
         if run.refusal:
             return None
-        mean = float(np.mean(run.scores[metric]))
+        mean = run.mean(metric)
         rivals = [other for other in self.runs if other is not run and not other.refusal]
-        rival_means = [round(float(np.mean(other.scores[metric])), 3) for other in rivals]
+        rival_means = [round(other.mean(metric), 3) for other in rivals]
         is_best = bool(rivals) and round(mean, 3) >= max(rival_means)
         deviation = deviation_of(run.scores[metric]) if self.folds > 1 else None
-        return Cell(mean, deviation, self.verdict(run, metric), is_best)
+        return Score(mean, deviation, self.verdict(run, metric), is_best)
 
     def as_json(self, run: Run) -> dict[str, Any]:
         entry = run.entry
@@ -110,6 +117,7 @@ class Outcome:
         }
         if run.importance:
             result["importance"] = run.importance
+            result["balanced_importance"] = run.balanced_importance
         return result
 
 

@@ -1,88 +1,109 @@
-"""The data sets of a study."""
+"""The data sets of a study, and a method behind a file's encoding."""
 
 from __future__ import annotations
 
+import numbers
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy import ndarray as Array
 
-from metrics import Fold, rows_of
-from seem import (
-    ROWS,
-    as_labels,
-    blocks,
-    column_names,
-    unfitted,
-)
+from metrics import each_fold, in_order
+from seem import ROWS, as_labels, blocks, column_names, unfitted
+from seem_io.data import Data
 from seem_io.encoding import Encoding
-from seem_io.folds import FOLDS, shuffled_folds
-from seem_io.loading import Data
+from seem_io.folds import FOLDS
 from seem_io.messages import about
 
 
 @dataclass
 class Source:
-    """A data set to run on: a loaded file, or a caller's X and Y."""
+    """A loaded file, or a caller's X and Y."""
 
     name: str
-    cells: Any  # an array, or the caller's frame
-    Y: Array
-    feature_names: list[str]  # one for each column of `cells`
+    place: str  # how a message refers to it
+    summary: str
+    X: Any  # a file's cells, or the caller's array or frame
+    Y: Array  # (m, q)
+    Y_to_fit: Any  # the same, in the form that a method is given
+    feature_names: list[str]  # one for each column of X
     target_names: list[str]
+    answer_names: list[Any]  # by which a frame of answers is matched, if Y has names
+    folds: list[Any]
+    how: str  # the folds were made
     file: Data | None
 
-    @classmethod
-    def of_file(cls, data: Data, name: str) -> Source:
-        return cls(name, data.cells, data.Y, list(data.features), data.target_names, data)
 
-    @classmethod
-    def of_files(cls, sets: list[Data]) -> list[Source]:
-        """Each under its name or, where two files have the same, under its path."""
-        uses = Counter(data.name for data in sets)
-        names = [data.name if uses[data.name] == 1 else str(data.path) for data in sets]
-        return [cls.of_file(data, name) for data, name in zip(sets, names, strict=True)]
+def sources_of(data: Any) -> list[Source]:
+    """From anything that `compare` takes. Bad folds are refused here, before any long run."""
+    if isinstance(data, Mapping) and data:
+        return [_named(str(name), one) for name, one in data.items()]
+    sets = list(data) if isinstance(data, Iterable) else [data]
+    if not sets or not all(isinstance(one, Data) for one in sets):
+        raise ValueError(
+            'data must be what seem_io.load returns, a list of those, or a dict: {"name": (X, Y)}'
+        )
+    uses = Counter(data.name for data in sets)
+    return [_named(data.name if uses[data.name] == 1 else str(data.path), data) for data in sets]
 
-    @classmethod
-    def named(cls, name: str, data: Any) -> Source:
-        if isinstance(data, Data):
-            return cls.of_file(data, name)
-        with about(name):
-            if not isinstance(data, tuple | list) or len(data) != 2:
-                raise ValueError("this must be what seem_io.load returns, or a pair (X, Y)")
-            X, Y = data
-            cells = X if hasattr(X, "iloc") else np.asanyarray(X)
-            labels = as_labels(Y)
-            labels = labels.reshape(len(labels), -1)
-            if cells.ndim != 2 or len(cells) != len(labels):
-                raise ValueError(
-                    f"X must be a dense table with Y's {len(labels)} rows, not {np.shape(X)}"
-                )
-            features = _names(X, "x", cells.shape[1])
-            return cls(name, cells, labels, features, _names(Y, "y", labels.shape[1]), None)
 
-    @property
-    def place(self) -> str:
-        """How a message refers to it."""
-        return self.name if self.file is None else str(self.file.path)
+def _named(name: str, data: Any) -> Source:
+    if isinstance(data, Data):
+        return _of_a_file(name, data)
+    with about(name):
+        if not isinstance(data, tuple | list) or len(data) not in (2, 3):
+            raise ValueError("this must be what load returns, a pair (X, Y), or (X, Y, folds)")
+        return _of_arrays(name, *data)
 
-    @cached_property
-    def folds(self) -> Sequence[Fold]:
-        if self.file is not None:
-            return self.file.folds
-        if len(self.Y) < FOLDS:
-            raise ValueError(f"{self.name}: {len(self.Y)} rows are too few for {FOLDS} folds")
-        return shuffled_folds(len(self.Y), FOLDS, seed=0)
 
-    def summary(self) -> str:
-        if self.file is not None:
-            return self.file.summary()
-        m, q = self.Y.shape
-        return f"{m} rows, {len(self.feature_names)} features, {q} targets"
+def _of_a_file(name: str, data: Data) -> Source:
+    folds, how = data.folding
+    with about(data.path):
+        for _ in each_fold(folds, data.cells, data.Y):
+            pass
+    return Source(
+        name=name,
+        place=str(data.path),
+        summary=data.summary(),
+        X=data.cells,
+        Y=data.Y,
+        Y_to_fit=data.Y,
+        feature_names=list(data.features),
+        target_names=data.target_names,
+        answer_names=data.target_names,
+        folds=folds,
+        how=how,
+        file=data,
+    )
+
+
+def _of_arrays(name: str, X: Any, Y: Any, folds: Any = FOLDS) -> Source:
+    table = X if column_names(X) else np.asanyarray(X)
+    labels = as_labels(Y).reshape(len(Y), -1)
+    m, q = labels.shape
+    if len(table.shape) != 2 or len(table) != m:
+        raise ValueError(f"X must be a dense table with Y's {m} rows, not {np.shape(X)}")
+    d = table.shape[1]
+    # An array would hold integers beside floats as objects, and scikit-learn refuses those.
+    mixes_numbers = labels.dtype == object and all(isinstance(y, numbers.Real) for y in labels[0])
+    how = "shuffled rows" if isinstance(folds, numbers.Integral) else "the given folds"
+    return Source(
+        name=name,
+        place=name,
+        summary=f"{m} rows, {d} features, {q} targets",
+        X=table,
+        Y=labels,
+        Y_to_fit=Y if mixes_numbers and column_names(Y) else labels,
+        feature_names=_names(X, "x", d),
+        target_names=_names(Y, "y", q),
+        answer_names=column_names(Y),
+        folds=list(each_fold(folds, X, Y)),  # made once, so that every method gets the same
+        how=how,
+        file=None,
+    )
 
 
 def _names(table: Any, letter: str, count: int) -> list[str]:
@@ -93,32 +114,32 @@ def _names(table: Any, letter: str, count: int) -> list[str]:
     return names or [f"{letter}{j + 1}" for j in range(count)]
 
 
-class Fitted:
-    """A fresh copy of a method, behind an encoding that is fitted on the same rows."""
+class Encoded:
+    """A method that takes a file's cells. Its encoding is fitted on the same rows as it is."""
 
-    def __init__(self, model: Any, source: Source, rows: Array) -> None:
-        self.encode: Callable[[Any], Any] = _as_given
-        if source.file is not None:
-            flag_gaps = getattr(model, "wants_gap_flags", False)
-            self.encode = Encoding(source.file, rows, flag_gaps).of
-        self.model = unfitted(model)
-        self.model.fit(self.encode(rows_of(source.cells, rows)), source.Y[rows])
+    def __init__(self, model: Any, data: Data) -> None:
+        self.model = model
+        self.data = data
 
-    def predict(self, cells: Any) -> Array:
+    def __sklearn_clone__(self) -> Encoded:
+        """What `unfitted` calls: the method is copied, and the data is not."""
+        return Encoded(unfitted(self.model), self.data)
+
+    def fit(self, cells: Array, Y: Array) -> Encoded:
+        flag_gaps = getattr(self.model, "wants_gap_flags", False)
+        self.encoding = Encoding(self.data.features, cells, self.data.scale, flag_gaps)
+        self.model.fit(self.encoding.of(cells), Y)
+        return self
+
+    def predict(self, cells: Array) -> Array:
         """The (n, q) labels."""
-        answers = [as_labels(self.model.predict(X)) for X in self._encoded(cells)]
-        Y = np.concatenate(answers)
-        return Y[:, None] if Y.ndim == 1 else Y
+        answers = map(self.model.predict, self._encoded(cells))
+        return np.concatenate([in_order(Y_hat, self.data.target_names) for Y_hat in answers])
 
-    def predict_proba(self, cells: Any) -> Array:
+    def predict_proba(self, cells: Array) -> Array:
         """The (n, sum of K_j) probabilities."""
         return np.vstack([np.hstack(self.model.predict_proba(X)) for X in self._encoded(cells)])
 
-    def _encoded(self, cells: Any) -> Iterator[Any]:
+    def _encoded(self, cells: Array) -> Iterator[Array]:
         """A block at a time, so that memory does not grow with the number of rows."""
-        rows = np.arange(len(cells))
-        return (self.encode(rows_of(cells, rows[part])) for part in blocks(len(rows), ROWS))
-
-
-def _as_given(X: Any) -> Any:
-    return X
+        return (self.encoding.of(cells[rows]) for rows in blocks(len(cells), ROWS))

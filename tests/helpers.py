@@ -1,4 +1,4 @@
-"""Data, files and slow, obvious routines that several test files share."""
+"""Data, files and routines that several test files share."""
 
 import csv
 import io
@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import textbook
 from seem import LinearSVM, LogisticRegression, SoftmaxRegression
 from seem_cart import CART
 from seem_io import load
@@ -119,3 +120,103 @@ def read(name, **options):
     ]
     rows = zip(*columns, *data.Y.T.tolist(), strict=True)
     return [[*data.features, *data.target_names], *map(list, rows)]
+
+
+FORMS = {
+    "clean": CLEAN,
+    "BOM and CRLF": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "CR and no last line end": CLEAN.replace("\n", "\r")[:-1],
+    "tabs": CLEAN.replace(",", "\t"),
+    "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "quoted decimal commas": text_of([HEADER, *([f"{int(r[0])},25", *r[1:]] for r in ROWS)]),
+    "semicolons and points": CLEAN.replace(",", ";"),
+    "quoted": text_of([HEADER, *ROWS], quoting=csv.QUOTE_ALL).replace(",", ", "),
+    "spaces": CLEAN.replace(",", " , ").replace("\n", "\xa0\n "),
+    "empty rows": "\n" + CLEAN.replace("\n", "\n\n,,,\n"),
+    "empty columns": CLEAN.replace("\n", ",,\n"),
+    "title": "Towns; by size\n\n" + CLEAN,
+    "padded title": '"Towns, 2026",,,\n,,,\n' + CLEAN,
+    "pandas index": text_of([["", *HEADER], *([i, *r] for i, r in enumerate(ROWS))]),
+    "index saved twice": text_of(
+        [["", "Unnamed: 0", *HEADER], *([i, i, *r] for i, r in enumerate(ROWS))]
+    ),
+    "R row names": text_of([HEADER, *([i, *r] for i, r in enumerate(ROWS, 1))], delimiter="\t"),
+    "1.0 beside 1": CLEAN.replace(",1\n", ",1.0\n", 3).replace(",-1\n", ",-1.00\n", 2),
+    "bars": CLEAN.replace(",", "|"),
+    "comment with as many commas": "# site 4, spring, v2, draft\n" + CLEAN,
+    "comment among the rows": CLEAN.replace("\n5.25", "\n# checked, twice\n5.25"),
+    "header as NumPy writes it": "# " + CLEAN,
+    "wide title": "Survey,,,2024\n" + CLEAN,
+    "wide title with three cells": "Survey,,spring,2024\n" + CLEAN,
+    "title wider than the table": "Towns, by size, in 2026, all, of, them\n" + CLEAN,
+    "wide title above NumPy's header": "Survey,,,2024\n# " + CLEAN,
+    "comment above an index": "# a,b,c,d,e\n"
+    + text_of([["", *HEADER], *([i, *r] for i, r in enumerate(ROWS))]),
+    "comment without a space": "#site 4,spring,v2,draft\n" + CLEAN,
+    "comment that names the targets": "# y_kind, y_level\n" + CLEAN,
+    "full title": "Towns,by,their,size\n" + CLEAN,
+    "exponents": CLEAN.replace(".25", "25e-2").replace(",1\n", ",1e0\n", 2),
+    "decomposed accents": CLEAN.replace("ü", "u\u0308", 2),
+}
+
+
+def changed(old, new):
+    assert old in CLEAN
+    return CLEAN.replace(old, new, 1)
+
+
+def table_of(column, n):
+    return text_of([["x", "c", "y_a"], *([i, *column(i)] for i in range(n))])
+
+
+def with_column(name, cell):
+    return text_of([[name, *HEADER], *([cell(i), *row] for i, row in enumerate(ROWS))])
+
+
+NOTES = {
+    "far cell": (changed("2.25", "999999"), "'size'", "line 4", "--scale rank"),
+    "far cells below": (
+        with_column("t", lambda i: -9999 if i % 5 == 1 else i % 7),
+        "'t'",
+        "-9999",
+        "line 3",
+    ),
+    "row counter": (with_column("nr", lambda i: 1001 + i * 7 % 24), "'nr'", "--drop"),
+    "counter in tens": (with_column("nr", lambda i: 10 * i), "'nr'", "count"),
+    "almost constant": (with_column("t", lambda i: 0.3 + 1e-8 * (i == 3)), "'t'", "constant"),
+    "totals": (CLEAN + "282,all,total,24\n", "line 26", "y_kind = 'total', y_level = '24'"),
+    "descriptions": ("c,y_a\nits colour,its grade\n" + "a,p\nb,q\n" * 3, "line 2", "'its grade'"),
+    "comment": (FORMS["comment among the rows"], "comment", "line 7"),
+    "row with a hash": ("c,y_a\n#a,p\n" + "a,p\nb,q\n" * 3, "line 2", "starts with #"),
+    "typing": (changed("New York", "new york"), "line 4", "letter case"),
+    "unlabelled": (changed("None", "?"), "1 of 24", "line 2"),
+    "title": (FORMS["title"], "line 3"),
+    "index": (FORMS["pandas index"], "index"),
+    "fold": (with_column("fold", lambda i: i % 3), "--folds fold"),
+}
+
+
+WORDS = ["a b", "c,d", "e;f", 'g"h', "i'j", "k\\l", "{m}", "50% off", "né", "語", "None", "o\tp"]
+
+
+def random_table(rng):
+    """A header, rows, and each column's kind: a number, a word or, last, a label."""
+    kinds = rng.choices("nw", k=rng.randint(1, 4)) + ["y"] * rng.randint(1, 3)
+    header = [f"{kind}_{rng.choice(WORDS)}{i}" for i, kind in enumerate(kinds)]
+
+    def cell(kind, row):
+        if kind != "y" and row > 0 and rng.random() < 0.1:
+            return None
+        return rng.gauss(0, 1) * 10 ** rng.randint(-9, 9) if kind == "n" else rng.choice(WORDS)
+
+    return header, [[cell(kind, row) for kind in kinds] for row in range(rng.randint(15, 30))]
+
+
+class Nearest:
+    """A user's method: only `fit`, which returns nothing, and `predict`."""
+
+    def fit(self, X, Y):
+        self.X, self.Y = X, Y
+
+    def predict(self, X):
+        return self.Y[textbook.neighbors(self.X, 1, X)[:, 0]].tolist()

@@ -1,12 +1,13 @@
 """The command line: its options, its mistakes, and the predictions that it writes."""
 
+import contextlib
 import csv
+import io
 import json
 import os
 import re
 import subprocess
 import sys
-import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -133,7 +134,7 @@ def test_explain_prints_the_trace(new, run):
     (train,) = [rows] if new else (train for train, test in data.folds if 16 in test)
     row = load(learnable("b.csv", 1)).cells[16] if new else data.cells[16]
     out = run("a.csv", "--explain", "17", "-k", "5", *["--predict", "b.csv"] * new).out
-    encode = seem_io.encoding.Encoding(data, train).of
+    encode = seem_io.encoding.Encoding(data.features, data.cells[train], data.scale).of
     model, x = SEEM(k=5).fit(encode(data.cells[train]), data.Y[train]), encode(row[None])
     trace, (head, *parts) = model.trace(x), out.split("== ")
     assert re.findall(r"\n(\d+) +([\d.]+) +(.*)", head) == [
@@ -240,10 +241,10 @@ def test_output_never_replaces_an_input(refused):
 
 @pytest.mark.parametrize("argv", ["--predict a.csv -o out.csv", "-o out.tex"])
 def test_a_folder_that_cannot_be_written_is_refused_before_the_fit(argv, refused, monkeypatch):
-    def deny(**_):
+    def deny(*_):
         raise PermissionError(13, "Permission denied")  # permissions do not stop root
 
-    monkeypatch.setattr(tempfile, "TemporaryFile", deny)
+    monkeypatch.setattr(Path, "touch", deny)
     monkeypatch.setattr(SEEM, "fit", lambda *_: pytest.fail("it was fitted"))
     refused(write(CLEAN), *argv.split(), saying=["out.", "Permission denied"])
 
@@ -291,3 +292,38 @@ def test_a_closed_pipe_is_quiet(argv):
     done = process(FLARE, "--method", "majority", *argv, stdout=writer, stderr=subprocess.PIPE)
     os.close(writer)
     assert (done.returncode, done.stderr) == (141, b"")
+
+
+def test_a_guarded_label_gets_a_note(run):
+    write(CLEAN.replace("None", "+ve"))
+    out, err = run("a.csv", "--predict", "a.csv", "--method", "br")
+    assert "'+ve," in out and "apostrophe before '+ve'" in err
+
+
+def test_a_failed_write_loses_no_other_output(run, monkeypatch):
+    def fail(*_):
+        raise OSError(28, "Full")
+
+    write(CLEAN)
+    monkeypatch.setattr(Path, "write_bytes", fail)
+    assert json.loads(run("a.csv", "--json", "-o", "t.md", status=2).out)["results"]
+    assert "Wilcoxon" in run("a.csv", "a.csv", "--method", "br,cp", "-o", "t.md", status=2).out
+
+
+def test_standard_output_may_be_a_text_stream():
+    with contextlib.redirect_stdout(io.StringIO()) as out:
+        assert seem_cli.main([write(CLEAN), "--predict", "a.csv", "--learner", "cart"]) == 0
+    assert out.getvalue() == text_of(row[2:] for row in EXPECTED)
+
+
+@pytest.mark.parametrize("argv", ["", "--json", "--predict a.csv", "--predict a.csv -o out.csv"])
+@pytest.mark.parametrize("is_absent", [True, False])
+def test_a_closed_standard_output_is_one_line_if_it_is_needed(argv, is_absent, run):
+    closed = io.StringIO()
+    closed.close()
+    with contextlib.redirect_stdout(None if is_absent else closed):
+        status = 0 if "-o" in argv else 2
+        err = run(write(CLEAN), "--method", "br", *argv.split(), status=status).err
+    assert err == "seem: error: cannot write the results: standard output is closed\n" * (
+        status > 0
+    )

@@ -41,7 +41,7 @@ def test_labels_that_cannot_be_compared(metric):
 def test_frames_and_sparse_labels():
     frame = pytest.importorskip("pandas").DataFrame(dataset()[1], columns=list("abcd"))
     assert metrics.hamming_score(frame, frame) == 1
-    with pytest.raises(ValueError, match="one order"):
+    with pytest.raises(ValueError, match="in that order"):
         metrics.hamming_score(frame, frame[list("bacd")])
     with pytest.raises(ValueError, match=r"Y_pred\[0, 'c'\] is missing"):
         metrics.hamming_score(frame, frame.assign(c=None))
@@ -130,3 +130,18 @@ def test_rounding_makes_and_breaks_no_tie():
     assert metrics.wilcoxon(a / 100, b / 100) == metrics.wilcoxon(a, b)
     for test in (metrics.wilcoxon, metrics.paired_t_test):
         assert test([0.1 + 0.2] * 9, [0.3] * 9) == 1
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"groups": [0] * 29}, "each of the 30 rows"),
+        ({"groups": [*range(29), None]}, r"groups\[29, 0\] is missing"),
+        ({"groups": [0, 1] * 15}, "2 groups into 10 folds"),
+        ({"groups": range(30), "folds": slow_folds(30, 3, 0)}, "given"),
+        ({"shuffle": False, "folds": slow_folds(30, 3, 0)}, "given"),
+    ],
+)
+def test_mistakes_with_groups(options, words):
+    with pytest.raises(ValueError, match=words):
+        metrics.cross_validate(Majority(), *dataset(30), **options)

@@ -135,3 +135,11 @@ def test_flags_of_the_forest_and_of_reading(run):
 def test_flags_cut_short(run):
     assert json.loads(run(write(CLEAN), "--j", "--m=br", "--s", "1", "--t", "city").out)["results"]
     assert run("a.csv", "--pr", "a.csv").out.startswith("y_kind,y_level")
+
+
+def test_new_flags_take_no_prefix_from_old_ones(run):
+    for flag in ("--n", "--no"):
+        assert "0 numeric" in run(write(CLEAN), flag, "size", "--method", "majority").out
+    for flag in ("--h", "--he"):
+        with pytest.raises(SystemExit, match="0"):
+            run(flag)

@@ -13,6 +13,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import seem_forest
 from baselines import BR
+from seem import RankScale
 from seem_cart import CART, Trees
 from seem_forest import StackedForest
 
@@ -228,7 +229,5 @@ def test_the_forest_takes_a_handful_of_rows(m, trees):
 
 
 def test_ranks():
-    ranks = seem_forest.Ranks(np.array([[1, 7], [1, 7], [3, 7], [1000, 7.0]]))
-    assert_allclose(
-        ranks.of(np.array([[0, 0], [2, 7], [3, 8], [1e9, 9]])), np.c_[[0, 0.3, 0.6, 1], [0] * 4]
-    )
+    assert_allclose(RankScale([1, 1, 3, 1000])([0, 2, 3, 1e9]), [0, 0.3, 0.6, 1])
+    assert RankScale([7, 7])([0, 7, 8]).tolist() == [0, 0, 0]

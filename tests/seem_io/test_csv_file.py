@@ -1,0 +1,146 @@
+"""Each form of a CSV file gives the right values, or a clear error."""
+
+import csv
+import random
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import (
+    ARFF,
+    CLEAN,
+    EXPECTED,
+    FLARE,
+    FORMS,
+    HEADER,
+    ROWS,
+    changed,
+    peak_bytes,
+    random_table,
+    read,
+    table_of,
+    text_of,
+    write,
+)
+
+import seem_cli
+from seem_io import load
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_csv_as_people_save_it(form):
+    assert read(write(FORMS[form])) == EXPECTED
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "gb18030"])
+def test_other_encodings(encoding, refused):
+    refused(write(CLEAN, encoding=encoding), saying=["a.csv", "--encoding"])
+    assert read("a.csv", encoding=encoding) == EXPECTED
+
+
+AMBIGUOUS = {
+    "stray word": (changed("2.25", "big"), "row 3 (line 4)", "'size'", "'big'", "--nominal"),
+    "infinity": (changed("2.25", "1e999"), "row 3", "'size'", "finite"),
+    "percentages": (CLEAN.replace(".25", "%"), "row 1", "'size'", "'0%'"),
+    "thousands": (changed("2.25", '"2,250"'), "row 3", "'size'", "thousands"),
+    "points in a comma file": ("x;z;y_a\n1.250;0,5;p\n7;1,5;q\n", "row 1", "'x'", "thousands"),
+    "short row": (changed("1.25,東京,", "1.25,"), "row 2 (line 3)", "'y_level'", "write ?"),
+    "long row": (changed("New York", "New York, NY"), "row 3", "'y_level'", "quote"),
+    "open quote": (changed("New York", '"New York'), "line 4", "quote"),
+    "two stray quotes": (
+        changed("New York", '"New').replace("3.25,Zürich", '3.25,York"'),
+        "line 4",
+        "quote",
+    ),
+    "spaces as separators": ("x y_a\n1 p\n2 q\n", "one column", "separate"),
+    "row of units": (changed("\n", "\nkm,name,kind,level\n"), "line 2", "'km'"),
+    "one word on most rows": (
+        table_of(lambda i: ["n.d." if i % 4 else i / 7, i % 2], 30),
+        "'c'",
+        "'n.d.'",
+    ),
+    "underscore": (changed("2.25", "2_25"), "row 3", "'2_25'"),
+    "repeated name": (changed("city", "size"), "'size'", "columns 1, 2", "rename"),
+    "repeated header": (CLEAN + CLEAN, "line 26", "repeats the header"),
+    "no header": (text_of(ROWS), "line 1", "header"),
+    "letter case": (changed("None", "NONE"), "row 1", "'y_kind'", "letter case", "--nominal"),
+    "full stop": (changed("<=50K", "<=50K."), "row 13", "'y_kind'", "'<=50K.'"),
+    "identifier": (table_of(lambda i: [f"id{i}", i % 2], 30), "'c'", "--drop"),
+    "continuous": (table_of(lambda i: ["a", i / 7], 30), "'y_a'", "continuous"),
+    "101 classes": (table_of(lambda i: ["a", i % 101], 300), "'y_a'", "limit of 100"),
+    "1,001 values": (table_of(lambda i: [f"v{i % 1001}", 0], 3000), "'c'", "limit of 1,000"),
+    "no targets": (CLEAN.replace("y_", ""), "'size', 'city', 'kind', 'level'", "--targets"),
+    "no labels": ("x,y_a\n1,?\n2,?\n", "missing label", "--predict"),
+    "too few rows": (text_of([HEADER, *ROWS[:5]]), "5 rows", "folds"),
+    "header only": (text_of([HEADER]), "no rows"),
+    "empty": ("", "empty"),
+    "blank": ("\ufeff\n,,\n", "empty"),
+}
+
+
+@pytest.mark.parametrize("case", AMBIGUOUS)
+def test_csv_refusals(case, refused):
+    text, *words = AMBIGUOUS[case]
+    refused(write(text), saying=["a.csv", *words])
+
+
+def test_long_cells_and_line_breaks_in_quotes():
+    cells = ["x" * 200_000, "two\nlines, quoted"]
+    table = read(write(text_of([["c", "y_a"], *([cells[i % 2], cells[i % 2]] for i in range(4))])))
+    assert table[1:3] == [[cell, cell] for cell in cells]
+
+
+@pytest.mark.parametrize("text", [CLEAN, changed("New York", '"New York')])
+def test_the_csv_modules_limit_is_left_as_it_was(text, capsys):
+    limit = csv.field_size_limit(12345)
+    seem_cli.main([write(text), "--method", "majority"])
+    assert csv.field_size_limit(limit) == 12345
+
+
+def test_reading_holds_no_string_for_each_cell():
+    X = np.random.default_rng(0).random((30_000, 10)).round(6)
+    write(text_of([[*range(10), "y_a"], *([*x, i % 2] for i, x in enumerate(X.tolist()))]))
+    load(FLARE)  # what NumPy imports on first use is not the file's
+    assert peak_bytes(lambda: load("a.csv")) < 6 * X.nbytes
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_csv_round_trip(seed):
+    rng = random.Random(seed)
+    header, rows = random_table(rng)
+    delimiter, quoting = rng.choice(",;\t"), rng.choice([csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
+    mark = rng.choice(".,")
+    cells = [[str(c).replace(".", mark) if isinstance(c, float) else c for c in r] for r in rows]
+    write(text_of([header, *cells], delimiter=delimiter, quoting=quoting, lineterminator="\r\n"))
+    assert read("a.csv") == [header, *rows]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"), [("a.csv", CLEAN), ("a.arff", ARFF)], ids=["csv", "arff"]
+)
+def test_damaged_files_give_a_result_or_a_clear_error(name, text, capsys):
+    rng, statuses = random.Random(0), set()
+    pieces = [*(bytes([c]) for c in b",;\t\n\r\"'{}%?@ -.e0\0\xff\\"), b"", b"1e999", b"NA"]
+    for _ in range(200):
+        content = bytearray(text.encode())
+        for _ in range(rng.randint(1, 3)):
+            at = rng.randrange(rng.choice([40, 200, len(content) + 1]))
+            content[at : at + rng.choice([0, 1, 1, 5, 30, 9999])] = rng.choice(pieces)
+        Path(name).write_bytes(content)
+        argv = rng.choice(
+            [
+                [name, "--folds", "2"],
+                [write(CLEAN, "clean.csv"), rng.choice(["--predict", "--test"]), name],
+            ]
+        )
+        argv += rng.choice(
+            [[], [], ["--targets", "last:2"], ["--missing", "0,?", "--scale", "rank"]]
+        )
+        statuses.add(status := seem_cli.main([*argv, "--method", "br"]))
+        out, err = capsys.readouterr()
+        assert bool(out) == (status == 0)
+        if status:  # ours name a remedy or say what is expected; NumPy's and Python's do not
+            assert err.splitlines()[-1].startswith(f"seem: error: {name}: "), err
+            clear = [";", "expected @relation", "must", "is empty", "no rows", "never", "is not"]
+            assert any(words in err.splitlines()[-1] for words in clear), err
+    assert statuses == {0, 2}

@@ -1,0 +1,138 @@
+"""A file's folds: by count, by column, by group and in order."""
+
+import numpy as np
+import pytest
+from helpers import (
+    CLEAN,
+    dataset,
+    peak_bytes,
+    slow_folds,
+    table_of,
+    text_of,
+    write,
+    write_mat,
+)
+
+import metrics
+from baselines import BR
+from seem_io import load
+from seem_report import compare
+
+
+def test_folds_are_made_one_at_a_time():
+    write(table_of(lambda i: ["a", i % 2], 3000))
+    load("a.csv")
+    assert peak_bytes(lambda: all(load("a.csv", folds=3000).folds)) < 3000 * 3000
+    folds = load("a.csv", folds=3000).folds
+    assert len(folds) == 3000 and repr(folds[-2:]) == repr([folds[2998], folds[-1]])
+
+
+def test_counted_folds_are_those_of_cross_validate():
+    for options, folds, seed in [
+        ({}, 10, 0),
+        ({"seed": 2}, 10, 2),
+        ({"folds": 3, "seed": 1}, 3, 1),
+    ]:
+        assert repr(load(write(CLEAN), **options).folds) == repr(slow_folds(24, folds, seed))
+
+
+def visits(names, labels=None):
+    rng = np.random.default_rng(0)
+    labels = labels or ["pq"[i % 2] for i in range(len(names))]
+    rows = [[name, rng.random(), label] for name, label in zip(names, labels, strict=True)]
+    return write(text_of([["patient", "x", "y_a"], *rows]))
+
+
+@pytest.mark.parametrize("shuffle", [True, False])
+def test_no_group_is_on_both_sides_and_each_row_is_tested_once(shuffle):
+    rng = np.random.default_rng(0)
+    for seed in range(60):
+        sizes = rng.choice([1, 1, 2, 3, 40], size=rng.integers(2, 14))
+        groups = np.arange(len(sizes)).repeat(sizes)
+        groups = rng.permutation(groups) if seed % 2 else groups
+        labels = ["?" if sizes[g] > 3 and i % 5 == 0 else "pq"[i % 2] for i, g in enumerate(groups)]
+        count = rng.integers(2, len(sizes) + 1)
+        path = visits([f"p{g}" for g in groups], labels)
+        data = load(path, groups="patient", folds=count, seed=seed, shuffle=shuffle)
+        kept = groups[data.rows - 1]
+        assert list(data.features) == ["x"] and len(data.folds) == count
+        for train, test in data.folds:
+            assert len(test) and not set(kept[train]) & set(kept[test])
+            assert sorted([*train, *test]) == list(range(len(kept)))
+        tests = [test for _, test in data.folds]
+        assert sorted(np.concatenate(tests)) == list(range(len(kept)))
+        if shuffle:
+            assert np.ptp([len(test) for test in tests]) <= sizes.max()
+        elif not seed % 2:
+            assert np.concatenate(tests).tolist() == list(range(len(kept)))
+
+
+def test_runs_of_equal_groups_are_equal():
+    data = load(visits(np.arange(60) // 5), groups="patient", folds=4, shuffle=False)
+    assert [test.tolist() for _, test in data.folds] == np.arange(60).reshape(4, 15).tolist()
+
+
+def test_scores_agree_with_scikit_learns_on_the_same_folds():
+    selection = pytest.importorskip("sklearn.model_selection")
+    X, Y = dataset(103, noise=1)
+    groups = np.random.default_rng(0).integers(25, size=103)
+    rows = [[f"p{g}", *x, *y] for g, x, y in zip(groups, X.tolist(), Y.tolist(), strict=True)]
+    write(text_of([["patient", *"abcde", "y_1", "y_2", "y_3", "y_4"], *rows]))
+    for in_file, in_code in [
+        ({"groups": "patient"}, {"groups": groups}),
+        ({"drop": "patient", "shuffle": False}, {"shuffle": False}),
+    ]:
+        data = load("a.csv", folds=5, seed=3, scale="none", **in_file)
+        cv = data.folds if "groups" in in_code else selection.KFold(5)
+        expected = pytest.approx(selection.cross_val_score(BR(), X, Y, cv=cv))
+        assert compare({"br": BR()}, data).results[0]["hamming_score"] == expected
+        assert metrics.cross_validate(BR(), X, Y, 5, 3, **in_code)["hamming_score"] == expected
+    splitter = selection.GroupKFold(4)
+    expected = pytest.approx(selection.cross_val_score(BR(), X, Y, groups=groups, cv=splitter))
+    assert metrics.cross_validate(BR(), X, Y, splitter, groups=groups)["hamming_score"] == expected
+
+
+@pytest.mark.parametrize(
+    ("argv", "words"),
+    [
+        ("--groups patient", ["4 groups into 10 folds", "--folds"]),
+        ("--groups absent", ["--groups", "'absent'"]),
+        ("--groups y_a", ["--groups", "target"]),
+        ("--groups patient,x", ["one column"]),
+        ("--groups patient --missing p2", ["row 3 (line 4)", "group is missing"]),
+        ("--groups patient --test a.csv", ["--test", "--groups"]),
+        ("--no-shuffle --folds patient", ["--folds", "--no-shuffle"]),
+    ],
+)
+def test_mistakes_with_groups(argv, words, refused):
+    refused(visits([f"p{i % 4}" for i in range(24)]), *argv.split(), saying=words)
+
+
+@pytest.mark.parametrize(
+    ("argv", "how"),
+    [
+        ("--folds 4", "shuffled rows"),
+        ("--folds 4 --no-shuffle", "runs of consecutive rows"),
+        ("--folds 4 --groups patient", "groups by patient"),
+        ("--folds 4 --groups patient --no-shuffle", "runs of consecutive groups by patient"),
+        ("--folds patient", "the folds in column patient"),
+    ],
+)
+def test_the_heading_says_how_the_folds_were_made(argv, how, run):
+    out = run(visits([f"p{i % 4}" for i in range(24)]), "--method", "majority", *argv.split()).out
+    assert out.splitlines()[2] == f"4-fold cross-validation on {how}"
+
+
+def test_either_option_replaces_a_mat_files_folds():
+    X, Y = dataset(60)
+    write_mat(np.c_[np.arange(60) % 12, X], Y, slow_folds(60, 3, 0))
+    assert load("a.mat", shuffle=False).folds[9][1].tolist() == list(range(54, 60))
+    folds = load("a.mat", groups="x1").folds
+    assert len(folds) == 10 and sum(len(set(test % 12)) for _, test in folds) == 12
+
+
+def test_the_folds_are_a_list_that_the_data_keeps():
+    data = load(write(CLEAN))
+    assert len(data.folds + data.folds) == 20 and isinstance(data.folds, list)
+    del data.folds[3:]
+    assert len(compare({"br": BR()}, data).results[0]["exact_match"]) == 3
