@@ -31,54 +31,64 @@ class Line(NamedTuple):
     gaps: int  # the columns that it leaves without a name
 
     @property
+    def is_full(self) -> bool:
+        return self.spans and not self.gaps
+
+    @property
     def mostly_fits(self) -> bool:
         return len(self.fitting) > (len(self.filled) + self.gaps) / 2
 
     @property
     def is_plainly_a_row(self) -> bool:
         """Numbers can name columns, but then the words beside them are new."""
-        words = self.filled - self.numbers
         if is_numbering(self.row.cells) or not self.recurring:
             return False
-        return (
-            len(self.fitting) > len(self.filled) / 2 and len(words & self.fitting) >= len(words) / 2
-        )
+        words = self.filled - self.numbers
+        most_cells_fit = len(self.fitting) > len(self.filled) / 2
+        half_the_words_fit = len(words & self.fitting) >= len(words) / 2
+        return most_cells_fit and half_the_words_fit
 
 
 def find_header(lines: list[Line]) -> int:
     """Its place among these lines."""
     top = 0
     for i, line in enumerate(lines[1:], 1):
-        header = lines[top]
-        if _takes_over(line, header):
+        if _takes_over(line, lines[top]):
             top = i
-        is_a_row_of_its_table = top < i and not header.gaps and line.spans and line.fitting
-        if line.mostly_fits or is_a_row_of_its_table:
+        elif lines[top].is_full and line.spans and line.recurring:
+            break  # a row of that header's table
+        if line.mostly_fits:
             break
     return top
 
 
 def _takes_over(lower: Line, upper: Line) -> bool:
     """Whether the lower line shows that the upper one is a title."""
-    is_full = upper.spans and not upper.gaps
-    if len(lower.wanted) < len(upper.wanted) or (is_full and upper.is_plainly_a_row):
-        return False
     wants_more = len(lower.wanted) > len(upper.wanted)
+    if len(lower.wanted) < len(upper.wanted):
+        return False
     if not upper.spans:
         return lower.spans or wants_more
-    if wants_more and not upper.wanted:
-        looks_like_a_row = lower.recurring - lower.wanted if is_full else lower.is_plainly_a_row
-        if not looks_like_a_row:
-            return True
+    if wants_more and lower.over_numbers:
+        return True
+    if lower.is_plainly_a_row or (upper.is_full and upper.is_plainly_a_row):
+        return False
 
-    only_names = lower.spans and lower.gaps <= upper.gaps and not lower.fitting
-    is_a_comment = upper.row.cells[0].startswith("# ")
-    if only_names and (lower.over_numbers or is_a_comment):
+    # It has the names that were asked for, and they are not just the values of a row.
+    only_they_recur = lower.recurring <= lower.wanted
+    if wants_more and (not upper.is_full or (only_they_recur and not upper.wanted)):
         return True
 
+    # Any one of these signs can occur in a clean file, but hardly two.
+    only_names = lower.gaps <= upper.gaps and not lower.fitting
+    is_a_comment = upper.row.cells[0].startswith("# ")
+    signs = [only_names, lower.over_numbers, is_a_comment]
+    if lower.spans and sum(signs) >= 2:
+        return True
+
+    # It fills more of the columns.
     names_a_target = upper.wanted or any(map(is_a_target, upper.row.cells))
-    is_fuller = lower.spans and lower.gaps < upper.gaps
-    return is_fuller and (wants_more or not names_a_target) and not lower.is_plainly_a_row
+    return lower.spans and lower.gaps < upper.gaps and not names_a_target
 
 
 def look_at(

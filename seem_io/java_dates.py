@@ -88,7 +88,10 @@ def _value(letter: str, text: str) -> int:
 def _zone(text: str) -> timezone:
     digits = re.sub(r"\D", "", text).zfill(4)
     offset = datetime.strptime(digits, "%H%M") - datetime.strptime("0000", "%H%M")
-    return timezone(-offset if "-" in text else offset)
+    offset = -offset if "-" in text else offset
+    if not timedelta(hours=-13) <= offset <= timedelta(hours=14):
+        raise ValueError("Java has no such zone")
+    return timezone(offset)
 
 
 def _date(fields: dict[str, int], zone: timezone, check: bool = True) -> datetime:

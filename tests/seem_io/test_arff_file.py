@@ -178,6 +178,7 @@ def test_arff_round_trip(seed):
         ("HH Z", "03 GMT-2:30", 19800),
         ("HH Z", "03 +02:00", None),
         ("HH Z", "03 Z", None),
+        ("HH Z", "03 -1800", None),
         ("HH XX", "03 Z", 10800),
         ("HH XXX", "03 +0200", None),
         ("hh:mm", "12:30", 1800),
