@@ -11,7 +11,7 @@ textbook.py, which is the same method without the speed and the checks. Read thi
    what it computes, and then says how. Three have a second way, kept for speed: the search and
    logistic regression can work in float32, and the SVM takes many classes in tiles.
 3. The wrapping, last, can be skipped. It checks the input, turns labels into class codes and
-   follows scikit-learn's conventions.
+   follows scikit-learn's conventions. It ends with two helpers for the rest of the project.
 
     m, d, q    training rows, features and dimensions (class spaces): X is (m, d), Y is (m, q)
     K_j        classes in dimension j; until the wrapping they are the codes 0 to K_j - 1
@@ -599,11 +599,11 @@ def _step_downhill(
 _RATE = 0.3  # the first step's length: whitened weights are up to a few times this size
 _MEMORY = 0.2  # the weight of past gradients: with more, the penalty's small ones take no steps
 _NEVER_0 = 1e-36  # added to a divisor: nearly the least that float32 holds
-_STEPS = 40  # in the first round: on tidy data, it and the second then end within a few per cent
-_ROUNDS = 9  # at most: separable classes take up to eight
-_SETTLED = 0.08  # of the objective: after a round that changes less, the next gains about 2%
-_BATCH_SHARE = 0.1  # of the rows, in a batch
-_BATCH_LIMITS = 256, 4096  # but a smaller batch is no quicker, and a larger one no better
+_STEPS = 40  # in the first round: with so many, tidy data settles in the second
+_ROUNDS = 9  # at most: separable classes usually take six to eight
+_SETTLED = 0.08  # of the objective: a round that changes less leaves a few per cent to gain
+_BATCH_SHARE = 0.1  # of the rows, in a batch: so even the first round goes through them a few times
+_LEAST_BATCH = 256  # rows: a smaller batch is no quicker
 _CLASS_BATCH = 16  # rows of each class, at least, or a rare class's planes are noise
 
 
@@ -643,7 +643,7 @@ def _svm(rows: _Whitened, y: Array) -> _OneVsOne:
     def loss(U: Array) -> float:
         from_a = _hinge_loss(U, rows.A, classes)  # (a, b)
         np.fill_diagonal(from_a, 0)  # no class meets itself
-        return (from_a + from_a.T).sum()
+        return (from_a + from_a.T).sum()  # each pair twice, as it has two planes in the penalty
 
     if K > _MOST_WITHOUT_TILES:
         U = _svm_in_tiles(rows, classes)
@@ -797,7 +797,7 @@ class _Whitened:
     def batches(self, classes: list[Array], K: int) -> Iterator[_Batch]:
         """Batches without end, which go round and round each of these classes, of K in all."""
         sizes = np.array([len(rows) for rows in classes], np.int64)
-        batch_rows = int(np.clip(_BATCH_SHARE * len(self.A), *_BATCH_LIMITS))
+        batch_rows = max(int(_BATCH_SHARE * len(self.A)), _LEAST_BATCH)
         b = max(batch_rows // K, _CLASS_BATCH)  # rows of each class
         b = min(b, max(sizes.max(), 2))  # no more than there are; but BLAS needs two to be quick
         weight = (sizes / b).astype(np.float32).reshape(-1, 1, 1)
@@ -1664,5 +1664,6 @@ if __name__ == "__main__":
     try:
         command_line = importlib.import_module("seem_cli")
     except ModuleNotFoundError as missing:
-        raise SystemExit(f"The command line also needs {missing.name}.py from seem-mdc.") from None
+        message = f"The command line also needs seem_cli.py and the rest of seem-mdc: {missing}."
+        raise SystemExit(message) from None
     raise SystemExit(command_line.main())

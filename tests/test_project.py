@@ -132,6 +132,13 @@ def test_the_manuals_code_runs(capsys):
     for i, distances in enumerate(trace.distances):
         assert trace.eta[0][i] == pytest.approx(np.average(right[i], 0, 1 / distances))
 
+    found = names["ManhattanSEEM"](k=4).fit(X[:70], Y[:70]).trace(X[70:])
+    assert (found.neighbors == abs(X[70:, None] - X[:70]).sum(axis=2).argsort()[:, :4]).all()
+    assert (found.neighbors != trace.neighbors).any() and np.isnan(found.distances).all()
+    assert not (names["Manhattan"](X, 4).of() == np.arange(80)[:, None]).any()
+    assert (names["NearestRow"]().fit(X, Y.astype(str)).predict(X) == Y.astype(str)).all()
+    assert "{'y_c_class': '0', 'y_m_class': '0', 'y_x_class': '0'}" in out
+
     # A full-grown tree is right on all its own rows, so only out-of-fold answers show it erring.
     assert np.min(seem.SEEM(CART(2)).fit(X, Y).trace(X).eta) == 1
     assert 0.3 < np.mean(names["OutOfFoldSEEM"](CART(2)).fit(X, Y).trace(X).eta) < 0.8

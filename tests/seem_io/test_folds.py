@@ -15,6 +15,7 @@ from helpers import (
 
 import metrics
 from baselines import BR
+from kram import KRAM
 from seem_io import load
 from seem_report import compare
 
@@ -136,3 +137,13 @@ def test_the_folds_are_a_list_that_the_data_keeps():
     assert len(data.folds + data.folds) == 20 and isinstance(data.folds, list)
     del data.folds[3:]
     assert len(compare({"br": BR()}, data).results[0]["exact_match"]) == 3
+
+
+def test_groups_show_that_coin_flips_cannot_be_learnt():
+    rng = np.random.default_rng(0)
+    patient = rng.permutation(1000) % 200
+    X = rng.random((200, 6))[patient] + 0.01 * rng.normal(size=(1000, 6))
+    Y = rng.integers(2, size=(200, 2))[patient]
+    shuffled, grouped = (metrics.cross_validate(KRAM(), X, Y, 5, groups=g) for g in (None, patient))
+    assert np.mean(shuffled["hamming_score"]) > 0.9
+    assert np.mean(grouped["hamming_score"]) == pytest.approx(0.5, abs=0.06)
