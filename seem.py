@@ -596,10 +596,10 @@ def _step_downhill(
 # and both by stochastic gradient descent. They work on whitened rows a (see `_Whitened`), where a
 # plane's weights and bias are one vector u, its score is u·a, and its penalty is penalty·u² / 2.
 
-_RATE = 0.3  # the first step's length: whitened weights are up to a few times this size
+_RATE = 0.4  # the first step's length in each weight: whitened weights are a few times this size
 _MEMORY = 0.2  # the weight of past gradients: with more, the penalty's small ones take no steps
 _NEVER_0 = 1e-36  # added to a divisor: nearly the least that float32 holds
-_STEPS = 40  # in the first round: with so many, tidy data settles in the second
+_STEPS = 30  # in the first round: with so many, tidy data settles in the second or third
 _ROUNDS = 9  # at most: separable classes usually take six to eight
 _SETTLED = 0.08  # of the objective: a round that changes less leaves a few per cent to gain
 _BATCH_SHARE = 0.1  # of the rows, in a batch: so even the first round goes through them a few times
@@ -955,6 +955,8 @@ class BadRow(ValueError):
 
     def among(self, rows: Array) -> BadRow:
         """The same refusal, for a caller who had passed on only these rows of a larger table."""
+        if self.row >= len(rows):
+            return self  # it is of some other table, which the model made
         row = rows[self.row]
         return BadRow(str(self).replace(f"[{self.row}", f"[{row}", 1), row)
 

@@ -90,11 +90,12 @@ def read_csv(
     if not head:
         raise ValueError("the file is empty")
     looks = look_at(head, layout.width, wanted, gap_words)
-    top = 0 if header_line else find_header(looks)
-    above, header = looks[:top], looks[top]
+    *above, header = [next(looks)] if header_line else find_header(looks)
+    top = len(above)
     names = _column_names(head[top].cells, head[top + 1 :], wanted)
     written_names = list(filter(None, names))
-    if header.is_plainly_a_row and len(set(written_names)) < len(written_names):
+    repeats_a_name = len(set(written_names)) < len(written_names)
+    if repeats_a_name and header.is_plainly_a_row and not header_line:
         raise _not_a_header(header)
 
     comment_lines: list[int] = []

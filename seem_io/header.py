@@ -9,7 +9,7 @@ from __future__ import annotations
 import itertools
 import re
 from collections import Counter
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from typing import NamedTuple
 
 from seem_io.table import NUMBER, Row, trim
@@ -49,17 +49,19 @@ class Line(NamedTuple):
         return most_cells_fit and half_the_words_fit
 
 
-def find_header(lines: list[Line]) -> int:
-    """Its place among these lines."""
+def find_header(lines: Iterator[Line]) -> list[Line]:
+    """The lines down to the header, which is the last of them."""
+    seen = [next(lines)]
     top = 0
-    for i, line in enumerate(lines[1:], 1):
-        if _takes_over(line, lines[top]):
-            top = i
-        elif lines[top].is_full and line.spans and line.recurring:
+    for line in lines:
+        seen.append(line)
+        if _takes_over(line, seen[top]):
+            top = len(seen) - 1
+        elif seen[top].is_full and line.spans and line.recurring:
             break  # a row of that header's table
         if line.mostly_fits:
             break
-    return top
+    return seen[: top + 1]
 
 
 def _takes_over(lower: Line, upper: Line) -> bool:
@@ -93,14 +95,14 @@ def _takes_over(lower: Line, upper: Line) -> bool:
 
 def look_at(
     rows: list[Row], width: int, wanted: Callable[[str], bool], gap_words: Collection[str]
-) -> list[Line]:
+) -> Iterator[Line]:
     """The first rows of a file whose table is about `width` cells wide."""
     rows = [Row(row.line, [trim(cell) for cell in row.cells]) for row in rows]
     table = itertools.zip_longest(*(row.cells for row in rows), fillvalue="")
     counts = [Counter(column) for column in table]
     is_numeric = [_is_numeric(column, gap_words) for column in counts]
     in_use = {j for j, column in enumerate(counts[:width]) if any(column)}
-    return [_line(row, counts, is_numeric, in_use, wanted, gap_words) for row in rows]
+    return (_line(row, counts, is_numeric, in_use, wanted, gap_words) for row in rows)
 
 
 def _is_numeric(column: Counter[str], gap_words: Collection[str]) -> bool:
