@@ -599,7 +599,8 @@ def _step_downhill(
 _RATE = 0.4  # the first step's length in each weight: whitened weights are a few times this size
 _MEMORY = 0.2  # the weight of past gradients: with more, the penalty's small ones take no steps
 _NEVER_0 = 1e-36  # added to a divisor: nearly the least that float32 holds
-_STEPS = 30  # in the first round: with so many, tidy data settles in the second or third
+_STEPS_PER_ROOT = 0.5  # of the rows, in the first round: many rows call for a closer answer
+_STEP_LIMITS = 30, 64  # but with fewer it settles too early, and more only cost time
 _ROUNDS = 9  # at most: separable classes usually take six to eight
 _SETTLED = 0.08  # of the objective: a round that changes less leaves a few per cent to gain
 _BATCH_SHARE = 0.1  # of the rows, in a batch: so even the first round goes through them a few times
@@ -648,7 +649,7 @@ def _svm(rows: _Whitened, y: Array) -> _OneVsOne:
     if K > _MOST_WITHOUT_TILES:
         U = _svm_in_tiles(rows, classes)
     else:
-        U = _sgd(loss, loss_gradient, rows.penalty, (K, K))
+        U = _sgd(loss, loss_gradient, rows.penalty, (K, K), rows.steps)
     return _OneVsOne(*rows.planes_for_X(U), precedence(y))
 
 
@@ -697,7 +698,7 @@ def _softmax(rows: _Whitened, y: Array) -> _Softmax:
             total += np.logaddexp.reduce(scores - scores[c]).sum()
         return total
 
-    U = _sgd(loss, loss_gradient, rows.penalty, (K,))
+    U = _sgd(loss, loss_gradient, rows.penalty, (K,), rows.steps)
     return _Softmax(*rows.planes_for_X(U))
 
 
@@ -706,7 +707,7 @@ def _sgd(
     loss_gradient: Callable,
     penalty: Array,
     planes: tuple[int, ...],
-    steps: int = _STEPS,
+    steps: int,
 ) -> Array:
     """Descend in rounds, each with twice the steps at half the rate, until one changes little.
 
@@ -788,6 +789,7 @@ class _Whitened:
         length = np.sqrt((A**2).mean(axis=1, keepdims=True))  # about 1 for a usual row
         self.A = (A / np.maximum(length / _LONGEST, 1)).astype(np.float32)
         self.shuffled = np.random.default_rng(seed).permutation(len(X))
+        self.steps = int(np.clip(_STEPS_PER_ROOT * len(X) ** 0.5, *_STEP_LIMITS))
 
     def by_class(self, y: Array) -> list[Array]:
         """The indices of each class's rows, in a random order."""
@@ -801,8 +803,8 @@ class _Whitened:
         b = max(batch_rows // K, _CLASS_BATCH)  # rows of each class
         b = min(b, max(sizes.max(), 2))  # no more than there are; but BLAS needs two to be quick
         weight = (sizes / b).astype(np.float32).reshape(-1, 1, 1)
-        for first in itertools.count(0, _STEPS * b):  # many batches are drawn at once, for speed
-            turns = first + np.arange(_STEPS * b).reshape(_STEPS, b)
+        for first in itertools.count(0, self.steps * b):  # many are drawn at once, for speed
+            turns = first + np.arange(self.steps * b).reshape(self.steps, b)
             drawn = [rows[turns % len(rows)] for rows in classes]
             for indices in np.stack(drawn, axis=1):  # (class, b)
                 yield _Batch(self.A.take(indices, axis=0), weight)
@@ -830,7 +832,7 @@ def _tamed(X: Array, C: float) -> Array:
 
 _TILE = 32  # classes: the planes of 32 × 32 pairs stay in the cache through all their steps
 _MOST_WITHOUT_TILES = 64  # classes: up to here, all the pairs at once are as quick
-_STEPS_PER_ROOT = 5  # of a small class's rows, in a tile's first round: few rows need few steps
+_TILE_STEPS_PER_ROOT = 5  # of a small class's rows, at most: few rows need few steps
 
 
 def _svm_in_tiles(rows: _Whitened, classes: list[Array]) -> Array:
@@ -885,7 +887,7 @@ def _svm_tile(rows: _Whitened, small: list[Array], large: list[Array], K: int) -
             np.fill_diagonal(each_plane, 0)  # no class meets itself
         return each_plane.sum()
 
-    steps = min(_STEPS, int(_STEPS_PER_ROOT * len(small[-1]) ** 0.5))
+    steps = min(rows.steps, int(_TILE_STEPS_PER_ROOT * len(small[-1]) ** 0.5))
     U = _sgd(loss, loss_gradient, rows.penalty, (len(small), len(large)), steps)
     return about_the_origin(U)
 
