@@ -140,7 +140,7 @@ def test_the_folds_are_a_list_that_the_data_keeps():
 
 
 def test_groups_show_that_coin_flips_cannot_be_learnt():
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(1)  # with 0, the folds' own shuffle would group the rows
     patient = rng.permutation(1000) % 200
     X = rng.random((200, 6))[patient] + 0.01 * rng.normal(size=(1000, 6))
     Y = rng.integers(2, size=(200, 2))[patient]
