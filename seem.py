@@ -836,7 +836,7 @@ _TILE_STEPS_PER_ROOT = 5  # of a small class's rows, at most: few rows need few 
 
 
 def _svm_in_tiles(rows: _Whitened, classes: list[Array]) -> Array:
-    """The planes of `_svm`, a tile of pairs at a time. With 300 classes, it halves the time.
+    """The planes of `_svm`, a tile of pairs at a time: over twice as fast with 300 classes.
 
     No pair's loss depends on another's plane, so the problem is the same. Classes of like size go
     together, since a pair of small classes needs only a few steps on small batches.
