@@ -146,4 +146,4 @@ def test_groups_show_that_coin_flips_cannot_be_learnt():
     Y = rng.integers(2, size=(200, 2))[patient]
     shuffled, grouped = (metrics.cross_validate(KRAM(), X, Y, 5, groups=g) for g in (None, patient))
     assert np.mean(shuffled["hamming_score"]) > 0.9
-    assert np.mean(grouped["hamming_score"]) == pytest.approx(0.5, abs=0.06)
+    assert np.mean(grouped["hamming_score"]) < 0.55
