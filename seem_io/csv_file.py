@@ -93,9 +93,7 @@ def read_csv(
     *above, header = [next(looks)] if header_line else find_header(looks)
     top = len(above)
     names = _column_names(head[top].cells, head[top + 1 :], wanted)
-    written_names = list(filter(None, names))
-    repeats_a_name = len(set(written_names)) < len(written_names)
-    if repeats_a_name and header.is_plainly_a_row and not header_line:
+    if header.repeats_a_name and header.is_plainly_a_row and not header_line:
         raise _not_a_header(header)
 
     comment_lines: list[int] = []

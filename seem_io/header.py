@@ -35,6 +35,15 @@ class Line(NamedTuple):
         return self.spans and not self.gaps
 
     @property
+    def names_a_target(self) -> bool:
+        return bool(self.wanted) or any(map(is_a_target, self.row.cells))
+
+    @property
+    def repeats_a_name(self) -> bool:
+        names = {self.row.cells[j] for j in self.filled}
+        return len(names) < len(self.filled)
+
+    @property
     def mostly_fits(self) -> bool:
         return len(self.fitting) > (len(self.filled) + self.gaps) / 2
 
@@ -88,9 +97,10 @@ def _takes_over(lower: Line, upper: Line) -> bool:
     if lower.spans and sum(signs) >= 2:
         return True
 
-    # It fills more of the columns.
-    names_a_target = upper.wanted or any(map(is_a_target, upper.row.cells))
-    return lower.spans and lower.gaps < upper.gaps and not names_a_target
+    # It names more of the columns: the upper line leaves some blank, or gives several one name.
+    fills_more = lower.gaps < upper.gaps
+    tells_them_apart = upper.repeats_a_name and lower.names_a_target and not lower.recurring
+    return lower.spans and (fills_more or tells_them_apart) and not upper.names_a_target
 
 
 def look_at(

@@ -49,6 +49,22 @@ def test_wavelengths_below_a_line_with_commas(above):
     assert read("a.csv", targets="last:1") == [["400", "410", "420", "430", "kind"], *rows]
 
 
+@pytest.mark.parametrize("names", [["side", "tag"], ["400", "410"]])
+@pytest.mark.parametrize("targets", ["last:1", "y_kind", None])
+def test_a_line_that_repeats_a_name_loses_to_one_that_names_a_target(names, targets):
+    cells = [0.5, 1.5, 2.5] if names[0].isdigit() else ["red", "blue", "green"]
+    rows = [[cells[i % 3], cells[i % 2], "pq"[i % 2]] for i in range(12)]
+    table = [[*names, "y_kind"], *rows]
+    assert read(write("feature,feature,label\n" + text_of(table)), targets=targets) == table
+
+
+@pytest.mark.parametrize("first", [["mauve", "teal", "y_axis"], ["mauve", "teal", "odd"]])
+def test_a_header_that_repeats_a_name_does_not_lose_to_a_row(first, refused):
+    rows = [first, *[["red", "blue", "y_axis"], ["blue", "red", "x_axis"]] * 6]
+    write("shade,shade,side\n" + text_of(rows))
+    refused("a.csv", "--targets", "last:1", saying=["'shade'", "rename"])
+
+
 def test_a_first_row_of_rare_words_is_not_the_header():
     rows = [["colour", "kind"], ["mauve", "odd"], *[["red", "p"], ["blue", "q"]] * 3]
     assert read(write(text_of(rows)), targets="last:1") == rows
