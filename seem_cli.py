@@ -28,7 +28,7 @@ from seem_forest import StackedForest
 from seem_io import load
 from seem_io.data import Data
 from seem_io.encoding import SCALES
-from seem_io.messages import OUT_OF_MEMORY, about, listed, printable
+from seem_io.messages import OUT_OF_MEMORY, about, is_closed, listed, printable
 from seem_report.csv_file import as_csv
 from seem_report.files import check_output, write_whole
 from seem_report.plots import PICTURES
@@ -74,7 +74,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         _say("interrupted")
         return 130
     except OSError as error:  # from standard output, since `about` has handled the files
-        is_the_real_one = sys.stdout is sys.__stdout__ and not _is_closed(sys.stdout)
+        is_the_real_one = sys.stdout is sys.__stdout__ and not is_closed(sys.stdout)
         if is_the_real_one:  # the exit would flush it, and fail again
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         if isinstance(error, BrokenPipeError):
@@ -91,7 +91,7 @@ def _checked_output() -> Iterator[None]:
     Unbuffered, as under `python -u`, it would drop what a full disk does not take.
     """
     with ExitStack() as stack:
-        if _is_closed(sys.stdout):
+        if is_closed(sys.stdout):
             stack.enter_context(redirect_stdout(_Closed()))
         if isinstance(getattr(sys.stdout, "buffer", None), io.RawIOBase):
             buffered = open(sys.stdout.fileno(), "w", encoding=sys.stdout.encoding, closefd=False)
@@ -101,10 +101,6 @@ def _checked_output() -> Iterator[None]:
             sys.stdout.reconfigure(errors="backslashreplace")
         stack.callback(sys.stdout.flush)
         yield
-
-
-def _is_closed(stream: Any) -> bool:
-    return stream is None or getattr(stream, "closed", False)
 
 
 class _Closed(io.StringIO):
@@ -235,7 +231,7 @@ def _methods(text: str) -> list[str]:
 
 def _say(message: str) -> None:
     show_progress("")
-    if not _is_closed(sys.stderr):
+    if not is_closed(sys.stderr):
         print(f"seem: {printable(message)}", file=sys.stderr)
 
 

@@ -47,11 +47,11 @@ class DatePattern:
         """Since 1970; or NaN, if the cell is not a date in this pattern."""
         match = self.expression.fullmatch(cell)
         try:
-            return self._date(match.groupdict()).timestamp() if match else math.nan
+            return self._read(match.groupdict()).timestamp() if match else math.nan
         except (ValueError, OverflowError):
             return math.nan
 
-    def _date(self, written: dict[str, str]) -> datetime:
+    def _read(self, written: dict[str, str]) -> datetime:
         zone = _zone(written.pop("Z", "") or written.pop("X", ""))
         fields = {letter: _value(letter, text) for letter, text in written.items()}
         if self.letters.get("y") not in ("y", "yy") or len(written["y"]) != 2:

@@ -48,3 +48,7 @@ def about(subject: Path | str) -> Iterator[None]:
 
 def printable(text: str) -> str:
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+
+
+def is_closed(stream: Any) -> bool:
+    return stream is None or getattr(stream, "closed", False)

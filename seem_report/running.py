@@ -12,7 +12,7 @@ import numpy as np
 from metrics import each_fold, target_scores, trials
 from seem import LinearSVM, LogisticRegression, Majority, SoftmaxRegression, TooLarge, codes_of
 from seem_cart import CART
-from seem_io.messages import OUT_OF_MEMORY, about, printable
+from seem_io.messages import OUT_OF_MEMORY, about, is_closed, printable
 from seem_report.importance import Importance
 from seem_report.results import Entry, Outcome, Run
 from seem_report.sources import Encoded, Source
@@ -105,7 +105,7 @@ def settings_of(model: Any) -> dict[str, Any]:
         if part is None or hasattr(part, "learner"):
             learner = getattr(part, "learner", None)
             kind = LogisticRegression if learner is None else type(learner)
-            names = {kind: name for name, kind in LEARNERS.items()}
+            names = {ours: name for name, ours in LEARNERS.items()}
             settings["learner"] = names.get(kind, kind.__name__)
     for name in ("k", "partners"):
         if isinstance(getattr(model, name, None), int | np.integer):
@@ -115,5 +115,5 @@ def settings_of(model: Any) -> dict[str, Any]:
 
 def show_progress(message: str) -> None:
     """On a terminal, a line that the next one overwrites. An empty message clears it."""
-    if sys.stderr and not getattr(sys.stderr, "closed", False) and sys.stderr.isatty():
+    if not is_closed(sys.stderr) and sys.stderr.isatty():
         print(f"\r{printable(message)[-79:]:79}\r", end="", file=sys.stderr, flush=True)
