@@ -67,7 +67,7 @@ def test_a_stored_pickle_gives_the_same_answers(path):
 
 
 def test_every_stored_format_is_there():
-    assert [path.name for path in STORED] == ["format-1.pickle.gz"]
+    assert [path.name for path in STORED] == ["format-1.pickle.gz", "format-2.pickle.gz"]
 
 
 def test_a_pickle_holds_no_path_object_and_still_guards_its_input():
