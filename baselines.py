@@ -7,6 +7,7 @@ ESC and gMML in a sentence each; docs/papers.md lists what we chose for the rest
 from __future__ import annotations
 
 import itertools
+import numbers
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -29,6 +30,7 @@ from seem import (
     nearest_neighbors,
     one_hot,
     precedence,
+    seeded,
     train,
 )
 
@@ -52,6 +54,7 @@ class _Powerset:
         order = np.argsort(-commonness, kind="stable")
         self.phi = Phi(Y[order])
         (self.h,) = train(learner, X[order], [self.phi.codes])
+        del self.phi.codes  # a stored model needs no row's labels
 
     def predict(self, X: Array) -> Array:
         return self.phi.inverse[self.h.predict(X)]
@@ -92,17 +95,32 @@ class PAIR(_ByGroups):
 
     def _partition(self, Y: Array) -> _Groups:
         V = cramers_v(Y)
-        unpaired = list(range(Y.shape[1]))
+        closest_first = sorted(itertools.combinations(range(len(V)), 2), key=lambda pair: -V[pair])
+        unpaired = set(range(len(V)))
         pairs = []
-        while len(unpaired) > 1:
-            r, s = max(itertools.combinations(unpaired, 2), key=lambda pair: V[pair])
-            pairs.append([r, s])
-            unpaired.remove(r)
-            unpaired.remove(s)
+        for r, s in closest_first:
+            if r in unpaired and s in unpaired:
+                pairs.append([r, s])
+                unpaired -= {r, s}
         return pairs + [[j] for j in unpaired]
 
 
+class _NoNeighbors:
+    def of(self, queries: Array) -> Array:
+        return np.empty((len(queries), 0), np.int64)
+
+
 class _Stack(Algorithm1):
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        # Without neighbours, a stored model needs nothing of any training row.
+        self.right = [right[:0].copy() for right in self.right]
+        for phi in self.phi:
+            del phi.codes
+
+    def neighbors_in(self, X: Array, Y: Array, k: int) -> Any:
+        return _NoNeighbors()
+
     def eta(self, X: Array | None = None) -> list[Array]:
         n = len(self.right[0] if X is None else X)
         return [np.ones((n, right.shape[1])) for right in self.right]
@@ -125,10 +143,10 @@ class _Tally:
 
 
 class STACK(SEEM):
-    """SEEM without the neighbours: eta is 1 in Eq. (5). Only `trace` uses k."""
+    """SEEM without the neighbours: eta is 1 in Eq. (5), and k plays no part."""
 
     algorithm: Callable[..., Algorithm1] = _Stack
-    uses_k = False  # so a report does not credit it with one
+    uses_k = False
 
 
 class VOTE(STACK):
@@ -204,7 +222,7 @@ class ECC(Method):
 
     def _fit(self, X: Array, Y: Array) -> None:
         check_count("members", self.members)
-        rng = np.random.default_rng(self.seed)
+        rng = seeded(self.seed)
         self._ties = [precedence(y) for y in Y.T]
         self._chains = []
         for _ in range(self.members):
@@ -317,7 +335,8 @@ class GMML(Method):
         check_count("rounds", self.rounds)
         ridge = _RIDGE * len(X) if self.ridge is None else self.ridge
         gamma = _GAMMA * len(X) if self.gamma is None else self.gamma
-        if not (ridge > 0 and gamma > 0 and 0 <= self.t <= 1):
+        are_numbers = all(isinstance(x, numbers.Real) for x in (ridge, gamma, self.t))
+        if not (are_numbers and 0 < ridge < np.inf and 0 < gamma < np.inf and 0 <= self.t <= 1):
             raise ValueError(f"ridge and gamma must be positive, and t from 0 to 1, in {self!r}")
         X = np.column_stack([X, np.ones(len(X))])
         phi = Phi(Y)

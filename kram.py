@@ -5,10 +5,21 @@ With plain counts this is KRAM (Jia and Zhang, AAAI 2019). Weighting by distance
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 from numpy import ndarray as Array
 
-from seem import BR, Method, Neighbors, Trainable, check_trainable, one_hot, unfitted
+from seem import (
+    BR,
+    Method,
+    Neighbors,
+    Trainable,
+    check_trainable,
+    has_probabilities,
+    one_hot,
+    unfitted,
+)
 
 __all__ = ["KRAM"]
 
@@ -20,7 +31,6 @@ class KRAM(Method):
     weighted  each class's share of the neighbours, weighted by 1 / distance². False: its count
     """
 
-    _part = "method"
     _keeps_classes = True
 
     def __init__(self, method: Trainable | None = None, k: int = 10, weighted: bool = True) -> None:
@@ -44,7 +54,11 @@ class KRAM(Method):
         Y = self._method.predict(np.hstack([X, self._statistics(X)]))
         return np.reshape(Y, (len(X), -1))
 
-    def _proba(self, X: Array) -> list[Array]:
+    @property
+    def _proba(self) -> Any:
+        return self._proba_of_method if has_probabilities(self.method) else None
+
+    def _proba_of_method(self, X: Array) -> list[Array]:
         P = self._method.predict_proba(np.hstack([X, self._statistics(X)]))
         return P if isinstance(P, list) else [P]
 

@@ -50,7 +50,7 @@ from numpy.typing import ArrayLike
 if TYPE_CHECKING:
     from typing_extensions import Self  # pyright: ignore[reportMissingModuleSource]
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 __all__ = [
     "BR",
     "SEEM",
@@ -166,29 +166,34 @@ def by_dimension(answers: list[Array], pairs: list[tuple[int, int]], n: int) -> 
 
 def choose_pairs(Y: Array, partners: int | None) -> list[tuple[int, int]]:
     """Every pair r < s, or those in which one is among the other's closest `partners`."""
-    pairs = list(itertools.combinations(range(Y.shape[1]), 2))
+    q = Y.shape[1]
+    check_pairs(q, partners)
     if partners is None:
-        return pairs
-    check_count("partners", partners)
+        return list(itertools.combinations(range(q), 2))
     V = cramers_v(Y)
     np.fill_diagonal(V, -1)  # no dimension is its own partner
-    closest = np.argsort(-V, kind="stable")[:, :partners]
-    return [(r, s) for r, s in pairs if s in closest[r] or r in closest[s]]
+    closest = np.argsort(-V, kind="stable")[:, : min(partners, q - 1)].tolist()
+    return sorted({(min(r, s), max(r, s)) for r in range(q) for s in closest[r]})
 
 
 def cramers_v(Y: ArrayLike) -> Array:
     """The (q, q) dependence between the columns of a table of labels: 0 is none, 1 is complete."""
-    classes, codes = _encode(as_labels(Y), column_names(Y))
+    _, codes = _encode(as_labels(Y), column_names(Y))
     m, q = codes.shape
-    K = [len(labels) for labels in classes]
-    V = np.eye(q)
-    for r, s in itertools.combinations(range(q), 2):
-        cell = codes[:, r] * K[s] + codes[:, s]
-        seen = np.bincount(cell, minlength=K[r] * K[s]).reshape(K[r], K[s])
-        expected = np.outer(seen.sum(axis=1), seen.sum(axis=0) / m)  # if they were independent
-        chi2 = ((seen - expected) ** 2 / expected).sum()
-        most_chi2 = m * max(min(K[r], K[s]) - 1, 1)
-        V[r, s] = V[s, r] = np.sqrt(chi2 / most_chi2)
+    K = codes.max(axis=0) + 1
+    starts = K.cumsum(dtype=np.int64) - K
+    classes = starts + codes  # (m, q): those of all the dimensions, numbered through
+    sizes = np.bincount(classes.ravel())
+    V = np.empty((q, q))
+    for r in range(q):  # against every dimension at once
+        cell = codes[:, [r]] * len(sizes) + classes
+        seen = np.bincount(cell.ravel(), minlength=K[r] * len(sizes)).reshape(K[r], -1)
+        expected = np.outer(np.bincount(codes[:, r]), sizes / m)  # if they were independent
+        chi2_by_class = ((seen - expected) ** 2 / expected).sum(axis=0)
+        chi2 = np.add.reduceat(chi2_by_class, starts)  # (q,)
+        most_chi2 = m * np.maximum(np.minimum(K[r], K) - 1, 1)
+        V[r, r:] = V[r:, r] = np.sqrt(chi2 / most_chi2)[r:]
+    np.fill_diagonal(V, 1)
     return V.round(12)  # so that rounding decides no tie
 
 
@@ -654,7 +659,7 @@ class _Whitened:
         A = _with_ones((X - self.mean) @ self.basis)
         length = np.sqrt((A**2).mean(axis=1, keepdims=True))  # about 1 for a usual row
         self.A = (A / np.maximum(length / _LONGEST, 1)).astype(np.float32)
-        self.shuffled = np.random.default_rng(seed).permutation(len(X))
+        self.shuffled = seeded(seed).permutation(len(X))
         self.steps = int(np.clip(_STEPS_PER_ROOT * len(X) ** 0.5, *_STEP_LIMITS))
 
     def stretch_kept(self, share: Array) -> Array:
@@ -964,6 +969,7 @@ def _probabilities(log_p: Array, best: Array) -> Array:
 
 ROWS = 4096  # predicted at a time, so that memory does not grow with their number
 LARGEST = 1e100  # in X: its square, summed over any table, still fits in float64
+_MAX_PAIRS = 100_000  # of dimensions: each is a classifier, in each fold
 _MAX_CLASSES = 2048  # for SGD, whose work grows with the classes squared
 _MAX_WEIGHTS = 2**25  # in all the planes of one SGD classifier: 256 MB
 
@@ -1094,12 +1100,18 @@ def _argument_names(kind: type) -> list[str]:
 
 
 class Method(_Estimator):
-    """A method for several targets. A new one defines `_fit` and `_predict`."""
+    """A method for several targets. A new one defines `_fit` and `_predict`, and may set:
 
-    # A block of rows to its (n, K_j) probabilities, in the methods that have any.
+    _proba           a block of rows to its (n, K_j) probabilities. With it comes `predict_proba`
+    _keeps_classes   its learner sees each dimension's own classes, so a dict can weigh them
+    uses_k           False if its `k` changes no answer, so that no report names or sweeps it
+    wants_gap_flags  `compare` adds a 0/1 column for each feature whose gaps it has filled
+    """
+
     _proba: Any = None
-    _part = "learner"  # the argument that holds the model inside it
-    _keeps_classes = False  # whether its learner sees each dimension's own classes
+    _keeps_classes = False
+    uses_k = True
+    wants_gap_flags = False
 
     def fit(self, X: ArrayLike, Y: ArrayLike) -> Self:
         """Learn from (m, d) numbers and (m, q) labels of any type."""
@@ -1116,10 +1128,8 @@ class Method(_Estimator):
 
     @property
     def predict_proba(self) -> _ProbabilitiesOf:
-        """X to a list of (n, K_j) arrays in `classes_` order. Absent unless the learner has it."""
-        part = getattr(self, self._part, None)
-        part_has_it = part is None or hasattr(part, "predict_proba")
-        if self._proba is None or not part_has_it:
+        """X to a list of (n, K_j) arrays in `classes_` order. Absent if there are none."""
+        if self._proba is None:
             raise AttributeError(f"{self!r} has no predict_proba")
         return self._predict_proba
 
@@ -1130,6 +1140,8 @@ class Method(_Estimator):
             for P_j, block in zip(P, self._proba(X[rows]), strict=True):
                 P_j[rows] = block
         return P
+
+    _predict_proba.__name__ = "predict_proba"  # scikit-learn's scorers go by it
 
     def _check_class_weights(self) -> None:
         """A dict of weights names labels, but the learner sees codes. They must be the same."""
@@ -1205,7 +1217,11 @@ class SEEM(Method):
     def _predict(self, X: Array) -> Array:
         return self._model.predict(X)
 
-    def _proba(self, X: Array) -> list[Array]:
+    @property
+    def _proba(self) -> Any:
+        return self._proba_of_g if has_probabilities(self.learner) else None
+
+    def _proba_of_g(self, X: Array) -> list[Array]:
         Z = self._model.Z(X, self._model.y_hat(X), self._model.eta(X))
         g: list[Any] = self._model.g  # these have probabilities, since the learner has
         return [g_j.predict_proba(Z_j) for g_j, Z_j in zip(g, Z, strict=True)]
@@ -1225,7 +1241,11 @@ class BR(Method):
     def _predict(self, X: Array) -> Array:
         return np.column_stack([h.predict(X) for h in self._h])
 
-    def _proba(self, X: Array) -> list[Array]:
+    @property
+    def _proba(self) -> Any:
+        return self._proba_of_h if has_probabilities(self.learner) else None
+
+    def _proba_of_h(self, X: Array) -> list[Array]:
         return [h.predict_proba(X) for h in self._h]
 
 
@@ -1256,6 +1276,11 @@ class Learner(_Estimator):
         self._fitted = True
         return self
 
+    def score(self, X: ArrayLike, Y: ArrayLike) -> float:
+        """The accuracy. As in `fit`, the labels may be flat or a column."""
+        y = as_labels(Y)
+        return super().score(X, y[:, 0] if y.shape[1:] == (1,) else y)
+
     @property
     def classes_(self) -> Array:
         """The labels: sorted, or as first seen if they have no order."""
@@ -1284,17 +1309,9 @@ class _Linear(Learner):
     def coef_(self) -> Array:
         return self._classifier.coef
 
-    @coef_.setter
-    def coef_(self, coef: Array) -> None:
-        self._classifier.coef = coef
-
     @property
     def intercept_(self) -> Array:
         return self._classifier.intercept
-
-    @intercept_.setter
-    def intercept_(self, intercept: Array) -> None:
-        self._classifier.intercept = intercept
 
     def _checked_C(self) -> float:
         if not (isinstance(self.C, numbers.Real) and 0 < float(self.C) < np.inf):
@@ -1434,6 +1451,11 @@ class _Foreign:
         return self.model.predict_proba(X)
 
 
+def has_probabilities(model: Any) -> bool:
+    """None stands for our default, which has."""
+    return model is None or hasattr(model, "predict_proba")
+
+
 def unfitted(model: Any) -> Any:
     """A copy that has learnt nothing, if the model has `get_params`; else a plain copy."""
     if type(model) in (list, tuple):
@@ -1462,6 +1484,25 @@ def _sklearn_tags(multi_output: bool) -> Any:
 def check_count(name: str, value: Any) -> None:
     if isinstance(value, bool) or not isinstance(value, numbers.Integral) or value < 1:
         raise ValueError(f"{name} must be a whole number, 1 or more, not {value!r}")
+
+
+def check_pairs(q: int, partners: int | None) -> None:
+    pairs = q * (q - 1) // 2
+    if partners is not None:
+        check_count("partners", partners)
+        pairs = min(pairs, q * int(partners))
+    if pairs > _MAX_PAIRS:
+        raise TooLarge(
+            f"{q:,} targets make up to {pairs:,} pairs, over the limit of {_MAX_PAIRS:,}; "
+            "pair each with a few others only, by --partners or partners="
+        )
+
+
+def seeded(seed: Any) -> np.random.Generator:
+    try:
+        return np.random.default_rng(seed)
+    except (TypeError, ValueError):
+        raise ValueError(f"seed must be a whole number, 0 or more, not {seed!r}") from None
 
 
 def check_trainable(name: str, model: Any) -> None:
@@ -1526,13 +1567,15 @@ def _as_floats(cells: Array, names: list[Any]) -> Array:
     """The cells as floats, with NaN for any kind of gap."""
     convertible = cells.dtype.kind not in "cM"  # NumPy would make floats of complex numbers, dates
     if convertible:
-        with contextlib.suppress(TypeError, ValueError):
-            return cells.astype(float, copy=False)
+        with contextlib.suppress(TypeError, ValueError, OverflowError):
+            X = cells.astype(float, copy=False)
+            may_hold_NaT = cells.dtype.kind in "mO"  # NumPy makes -9e18 of a missing duration
+            return np.where(cells == cells, X, np.nan) if may_hold_NaT else X
     X = np.empty(cells.shape)
     for (i, j), cell in np.ndenumerate(cells):  # slowly, to find the cell to blame
         try:
             X[i, j] = np.nan if is_missing(cell) else float(cell if convertible else "")
-        except (TypeError, ValueError):
+        except (TypeError, ValueError, OverflowError):
             place = f"X[{i}, {_column(j, names)}]"
             message = f"X must be a table of numbers, but {place} is {cell!r}; encode categories"
             raise BadRow(message, i) from None
@@ -1565,7 +1608,11 @@ def distinct_labels(name: str, Y: Array, names: list[Any]) -> list[list[Any]]:
     classes = []
     for j, y in enumerate(Y.reshape(len(Y), -1).T):
         labels = y.tolist()
-        classes.append(list(dict.fromkeys(labels)))
+        try:
+            classes.append(list(dict.fromkeys(labels)))
+        except TypeError as error:
+            place = f"{name}[:, {_column(j, names)}]"
+            raise ValueError(f"{place} must hold single values as labels ({error})") from None
         for label in filter(is_missing, classes[j]):
             i = [other is label for other in labels].index(True)
             place = f"{name}[{i}, {_column(j, names)}]"

@@ -27,8 +27,9 @@ from mdknn import MDKNN
 from seem import SEEM, LinearSVM, LogisticRegression, SoftmaxRegression, __version__
 from seem_cart import CART
 from seem_forest import StackedForest
-from seem_io.data import Data, inputs_of
+from seem_io.data import Data
 from seem_io.encoding import SCALES
+from seem_io.formats import inputs_of
 from seem_io.loading import load_to_fit, load_to_score
 from seem_io.messages import OUT_OF_MEMORY, about, is_closed, listed, printable
 from seem_io.options import Options
@@ -51,17 +52,6 @@ METHODS: dict[str, Any] = {
 LEARNERS = {
     learner_name(kind): kind for kind in (LogisticRegression, SoftmaxRegression, LinearSVM, CART)
 }
-_PREFIXES = {  # each fits two options, and stands for the older
-    "--h": "--help",
-    "--he": "--help",
-    "--j": "--json",
-    "--n": "--nominal",
-    "--no": "--nominal",
-    "--m": "--method",
-    "--pr": "--predict",
-    "--s": "--seed",
-    "--t": "--targets",
-}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -80,9 +70,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         _say("interrupted")
         return 130
     except OSError as error:  # from standard output, since `about` has handled the files
-        is_the_real_one = sys.stdout is sys.__stdout__ and not is_closed(sys.stdout)
-        if is_the_real_one:  # the exit would flush it, and fail again
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         if isinstance(error, BrokenPipeError):
             return 141
         _say(f"error: cannot write the results: {error.strerror or error}")
@@ -92,21 +79,27 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 @contextmanager
 def _checked_output() -> Iterator[None]:
-    """Standard output that takes any text, and raises an error if some of it is not written.
+    """Standard output that raises an error if some of the text is not written.
 
-    Unbuffered, as under `python -u`, it would drop what a full disk does not take.
+    The process's own stream would drop what a full disk does not take, as under `python -u`, or
+    keep it and fail again at the exit. So we write through a buffer of ours.
     """
     with ExitStack() as stack:
         if is_closed(sys.stdout):
             stack.enter_context(redirect_stdout(_Closed()))
-        if isinstance(getattr(sys.stdout, "buffer", None), io.RawIOBase):
-            buffered = open(sys.stdout.fileno(), "w", encoding=sys.stdout.encoding, closefd=False)
-            stack.enter_context(buffered)
-            stack.enter_context(redirect_stdout(buffered))
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(errors="backslashreplace")
+        elif sys.__stdout__ and sys.stdout is sys.__stdout__:
+            sys.stdout.flush()
+            ours = open(sys.stdout.fileno(), "w", encoding=sys.stdout.encoding, closefd=False)
+            stack.enter_context(ours)
+            stack.enter_context(redirect_stdout(ours))
         stack.callback(sys.stdout.flush)
         yield
+
+
+def _print(text: str) -> None:
+    """With an escape for each character that the output's encoding lacks."""
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+    print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
 
 
 class _Closed(io.StringIO):
@@ -123,7 +116,9 @@ class _Parser(argparse.ArgumentParser):
 
 def _arguments(argv: Sequence[str]) -> argparse.Namespace:
     parser = _Parser(
-        prog="seem", description="Multi-dimensional classification: SEEM and its rivals."
+        prog="seem",
+        description="Multi-dimensional classification: SEEM and its rivals.",
+        allow_abbrev=False,
     )
     add = parser.add_argument
     add("files", metavar="FILE", nargs="+", type=_files, help="CSV, TSV, ARFF or a PALM .mat")
@@ -141,18 +136,22 @@ def _arguments(argv: Sequence[str]) -> argparse.Namespace:
     add("--folds", help="a count, or a column of folds (default: a .mat's own, else 10)")
     add("--groups", metavar="COLUMN", help="keep the rows that share a value in one fold")
     add(
-        "--no-shuffle",
-        dest="shuffle",
-        action="store_false",
-        help="make each fold a run of consecutive rows, as for rows in time order",
+        "--shuffle",
+        action=argparse.BooleanOptionalAction,
+        help="make plain shuffled folds, or runs of consecutive rows "
+        "(default: shuffled, but related rows share a fold)",
     )
     add("--seed", type=int, default=0, help="for the folds and the randomised methods (default: 0)")
     add("--header", metavar="LINE", type=_count, help="the line of a CSV file that has the names")
     add("--nominal", metavar="COLUMNS", default="", help="columns to read as categories")
+    add(
+        "--numeric", metavar="COLUMNS", help="columns to read as numbers, even if they are like IDs"
+    )
     add("--drop", metavar="COLUMNS", default="", help="columns to ignore")
     add("--missing", metavar="LIST", help="the cells that mean a gap, in place of ?, NA and so on")
     add("--blank", metavar="WORD", help="read a missing label as this class, and keep its row")
-    add("--scale", choices=SCALES, default="range", help="of numeric features (default: range)")
+    add("--labelled-only", action="store_true", help="leave out every row that lacks a label")
+    add("--scale", choices=SCALES, help="of numbers (default: range, or rank if cells lie far out)")
     add("--encoding", default="utf-8", help="of the text files (default: utf-8)")
     add("--json", action="store_true", help="print the report as JSON")
     add("--per-target", action="store_true", help="add each target's scores to the report")
@@ -166,7 +165,7 @@ def _arguments(argv: Sequence[str]) -> argparse.Namespace:
         type=Path,
         help="the report as .tex or .md, or its scores as .csv; or the predictions",
     )
-    add("--keep", metavar="COLUMNS", help="columns of NEW to copy to the output; not features")
+    add("--keep", metavar="COLUMNS", help="columns of NEW to copy to the output")
     add("--proba", action="store_true", help="add each class's probability to the output")
     add("--explain", metavar="ROW", type=_count, help="trace SEEM on a held-out row, or NEW's")
     add("--version", action="version", version=f"seem-mdc {__version__}")
@@ -207,14 +206,13 @@ def _arguments(argv: Sequence[str]) -> argparse.Namespace:
 
 
 def _spelled_out(argv: Sequence[str]) -> list[str]:
-    """Settle what argparse cannot: a prefix that two options share, and `--missing -999,-1`."""
+    """argparse would take the list in `--missing -999,-1` for an option."""
     words: list[str] = []
     for word in map(str, argv):
-        flag, equals, value = word.partition("=")
         if words[-1:] == ["--missing"] and not re.match("--[a-z]", word):
             words[-1] += f"={word}"
         else:
-            words.append(_PREFIXES.get(flag, flag) + equals + value)
+            words.append(word)
     return words
 
 
@@ -295,14 +293,20 @@ def _entries(method: str, args: argparse.Namespace) -> Iterator[Entry]:
 
 def _compare(entries: list[Entry], sets: list[Data], args: argparse.Namespace) -> None:
     outcomes = []
+    failures: list[OSError] = []
 
     def show(source: Source, outcome: Outcome) -> None:
         outcomes.append(outcome)
-        for run in outcome.runs:
-            if run.refusal:
-                _say(f"{source.place}: {run.entry.method} was not run: {run.refusal}")
-        if not args.json:
-            print(outcome_text(outcome, args.per_target), flush=True)
+        try:
+            for run in outcome.runs:
+                if run.refusal:
+                    _say(f"{source.place}: {run.entry.method} was not run: {run.refusal}")
+            if not args.json and not failures:
+                _print(outcome_text(outcome, args.per_target))
+        except OSError as error:
+            if not (args.output or args.plot):
+                raise
+            failures.append(error)  # the files can still be saved
 
     shown = entries if args.json else entries[:1]  # the text has the first method's importances
     with_importance = [entry.label for entry in shown if args.importance]
@@ -314,14 +318,17 @@ def _compare(entries: list[Entry], sets: list[Data], args: argparse.Namespace) -
             afterwards.callback(report.plot, args.plot)
         if args.output:
             afterwards.callback(report.write, args.output, args.per_target)
+        if failures:
+            raise failures[0]
         if args.json:
-            print(json.dumps({"results": report.results, "refused": report.refused}))
+            parts = {"results": report.results, "refused": report.refused, "notes": report.notes}
+            print(json.dumps(parts))
         elif summary := summary_text(outcomes):
-            print(summary)
+            _print(summary)
 
 
 def _predict(entry: Entry, data: Data, args: argparse.Namespace) -> None:
-    cells, kept, notes = data.queries(args.predict, args.keep)
+    cells, kept, notes = data.encode.queries(args.predict, args.keep)
     if args.explain and args.explain > len(cells):
         raise ValueError(f"{args.predict}: --explain takes a row from 1 to {len(cells)}")
     for note in notes:
@@ -330,7 +337,7 @@ def _predict(entry: Entry, data: Data, args: argparse.Namespace) -> None:
         _say(f"predicting with {entry.method}, the first of the methods named")
     with about(data.path):
         show_progress(f"{data.name}: fitting {entry.method}")
-        fitted = Encoded(entry.model, data).fit(data.cells, data.Y)
+        fitted = Encoded(entry.model, data).fit(data.cells, data.labels)
         labels = zip(data.target_names, fitted.predict(cells).T, strict=True)
         columns = [*kept.items(), *labels]
         if args.proba:
@@ -340,7 +347,9 @@ def _predict(entry: Entry, data: Data, args: argparse.Namespace) -> None:
         _write_columns(columns, args.output)
     if args.explain:
         title = f"Row {args.explain} of {printable(args.predict.name)}."
-        _print_trace(fitted, np.arange(len(data.Y)), cells[args.explain - 1], title, truth=None)
+        _print_trace(
+            fitted, np.arange(len(data.labels)), cells[args.explain - 1], title, truth=None
+        )
 
 
 def _probability_columns(fitted: Encoded, cells: np.ndarray) -> list[Any]:
@@ -376,9 +385,9 @@ def _explain(entry: Entry, data: Data, row: int) -> None:
             raise ValueError(
                 f"--explain {row}: choose a labelled row from {tested.min()} to {tested.max()}"
             )
-        fitted = Encoded(entry.model, data).fit(data.cells[train], data.Y[train])
+        fitted = Encoded(entry.model, data).fit(data.cells[train], data.labels[train])
     i = data.rows.searchsorted(row)
-    _print_trace(fitted, train, data.cells[i], f"Row {row} is held out.", data.Y[i])
+    _print_trace(fitted, train, data.cells[i], f"Row {row} is held out.", data.labels[i])
 
 
 def _print_trace(
@@ -386,4 +395,4 @@ def _print_trace(
 ) -> None:
     x = fitted.encoding.of(cells[None])
     (predicted,) = fitted.model.predict(x)
-    print(explanation(fitted.data, train, fitted.model.trace(x), predicted, title, truth))
+    _print(explanation(fitted.data, train, fitted.model.trace(x), predicted, title, truth))

@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Sized
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy import ndarray as Array
 
-from seem import as_labels, check_dense, codes_of, distinct_labels
+from seem import as_labels, check_dense, codes_of, distinct_labels, seeded
 
 __all__: list[str] = []  # `cross_validate`, `load` and `compare` are the ways in
 
 FOLDS = 10  # unless others are given, as in the paper
-_UNEQUAL = 2  # folds' sizes differ by at most this factor if rows are dealt out one by one
 
 Split = tuple[Array, Array]  # the numbers of the training rows, and of the test rows
 
@@ -72,7 +71,7 @@ def counted_folds(
             f"cannot split {len(sizes)} {units} into {count} folds; "
             f"ask for 2 or more, and no more than there are {units}, with --folds or folds="
         )
-    order = np.random.default_rng(seed).permutation(len(sizes))
+    order = seeded(seed).permutation(len(sizes))
     if groups is None and shuffle:
         return numbered_folds(order % count, "shuffled rows")
     if groups is None:
@@ -114,8 +113,9 @@ def each_fold(
     """The row numbers of each fold, from any `folds` that `cross_validate` takes."""
     check_dense("X", X)
     m = len(as_labels(Y))
-    if len(X) != m:
-        raise ValueError(f"X has {len(X)} rows, but Y has {m}")
+    rows_of_X = len(X) if isinstance(X, Sized) else "no"
+    if rows_of_X != m:
+        raise ValueError(f"X has {rows_of_X} rows, but Y has {m}")
     are_pairs = isinstance(folds, Iterable)
     if not are_pairs and not hasattr(folds, "split"):
         folds = counted_folds(m, folds, seed, shuffle, _group_codes(groups, m)).pairs
@@ -131,6 +131,8 @@ def each_fold(
         train, test = (_indices(rows, m) for rows in fold)
         if not len(train) or not len(test):
             raise ValueError(f"fold {number} needs labelled rows both to train on and to test")
+        if np.isin(test, train).any():
+            raise ValueError(f"fold {number} trains on some of its test rows; take them out of one")
         yield train, test
     if not number:
         raise ValueError("there are no folds; if they came from a generator, it is used up")
@@ -157,14 +159,3 @@ def _indices(rows: Any, m: int) -> Array:
         return np.arange(m)[rows]
     except IndexError as error:
         raise ValueError(f"a fold must be indices or a mask of the {m} rows ({error})") from None
-
-
-def notes_on_sizes(splits: Iterable[Split]) -> list[str]:
-    """A score is the mean over the folds, so the rows of a small fold count for more."""
-    sizes = [len(test) for _, test in splits]
-    if max(sizes) <= _UNEQUAL * min(sizes):
-        return []
-    return [
-        f"the folds are very unequal, from {min(sizes):,} to {max(sizes):,} test rows, and each "
-        "counts as much in a score; use fewer folds, or --per-target, which pools their rows"
-    ]

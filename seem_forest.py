@@ -12,15 +12,14 @@ It keeps SEEM's idea, a second level that reads what the first says of every dim
 from __future__ import annotations
 
 import os
-import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import CancelledError, Future
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy import ndarray as Array
 
-from seem import BLOCK, Method, Phi, RankScale, blocks, check_count, precedence, train
+from seem import BLOCK, Method, Phi, RankScale, blocks, check_count, precedence, seeded, train
 from seem_cart import BATCH, Grower, Level, RankedTable, Runs, Trees, sums_between
 
 __all__ = ["StackedForest"]
@@ -44,7 +43,7 @@ class StackedForest(Method):
            match. False: with each dimension's likeliest class, for a better Hamming score
     """
 
-    wants_gap_flags = True  # asks `compare` to mark the numbers that it has filled in
+    wants_gap_flags = True
 
     def __init__(self, trees: int = 100, seed: int = 0, joint: bool = False) -> None:
         self.trees = trees
@@ -55,7 +54,7 @@ class StackedForest(Method):
         check_count("trees", self.trees)
         self._scales = [RankScale(x) for x in X.T]
         X = self._ranks(X)
-        self._forest = _Forest(X, Y, self.trees, np.random.default_rng(self.seed))
+        self._forest = _Forest(X, Y, self.trees, seeded(self.seed))
         # A tree is too sure of its own rows, and g would learn to trust the forest blindly.
         P = self._forest.shares(X, out_of_bag=True)
         self._g = train(None, np.hstack([X, P]), list(Y.T))
@@ -132,13 +131,13 @@ class _Forest:
         masks = _feature_masks(table, rng)
         pool = _projections(phi.inverse, rng)
 
-        def grow(order: tuple[int, int], stop: threading.Event) -> _Batch:
+        def grow(order: tuple[int, int]) -> _Batch:
             count, seed = order
             own_rng = np.random.default_rng(seed)
             draws = np.array([own_rng.permutation(len(X)) for _ in range(count)])
             seen = draws < round(_TREE_ROWS * len(X))
             rows = np.array([np.flatnonzero(own) for own in seen])
-            grower = _RandomGrower(table, masks, pool, own_rng, stop)
+            grower = _RandomGrower(table, masks, pool, own_rng)
             return _Batch(Trees(grower, rows, phi.codes[rows]), ~seen)
 
         # Neither the batches nor their seeds depend on the cores, and so the answer does not.
@@ -154,7 +153,7 @@ class _Forest:
         X = np.ascontiguousarray(X * self.sign)
         q = len(self.starts)
 
-        def summed(batch: _Batch, _: threading.Event) -> Array:
+        def summed(batch: _Batch) -> Array:
             asked = batch.unseen if out_of_bag else np.ones((len(batch.unseen), len(X)), bool)
             roots, rows = np.nonzero(asked)
             leaves = batch.trees.leaves(X, rows, roots)
@@ -180,28 +179,9 @@ def _batch_sizes(trees: int, m: int) -> list[int]:
 
 
 def _on_threads(job: Callable, items: Sequence[Any]) -> Iterator[Any]:
-    """`job(item, stop)` for each item, on several cores. After Ctrl-C or an error, `stop` is set.
-
-    NumPy lets other threads run while it works on a large array. The threads are plain ones,
-    because a ThreadPoolExecutor takes no work once the main thread has ended.
-    """
-    stop = threading.Event()
-
-    def work(item: Any, result: Future) -> None:
-        try:
-            result.set_result(job(item, stop))
-        except BaseException as error:
-            result.set_exception(error)
-
-    try:
-        for together in blocks(len(items), min(_THREADS, _usable_cores())):
-            results: list[Future] = [Future() for _ in items[together]]
-            for item, result in zip(items[together], results, strict=True):
-                threading.Thread(target=work, args=(item, result)).start()
-            for result in results:
-                yield result.result()
-    finally:
-        stop.set()
+    """`job(item)` for each item. NumPy lets other threads run while it works on a large array."""
+    with ThreadPoolExecutor(min(_THREADS, _usable_cores())) as threads:
+        yield from threads.map(job, items)
 
 
 def _usable_cores() -> int:
@@ -234,12 +214,7 @@ class _RandomGrower(Grower):
     """Tries some of the features at each node, and judges a cut by projections of the labels."""
 
     def __init__(
-        self,
-        table: RankedTable,
-        masks: Array,
-        pool: Array,
-        rng: np.random.Generator,
-        stop: threading.Event,
+        self, table: RankedTable, masks: Array, pool: Array, rng: np.random.Generator
     ) -> None:
         super().__init__(
             table,
@@ -251,15 +226,12 @@ class _RandomGrower(Grower):
         self.masks = masks
         self.pool = pool
         self.rng = rng
-        self.stop = stop
 
     def tried(self, nodes: int) -> Array:
         return self.masks[self.rng.integers(_MASKS, size=nodes)]
 
     def weighted_gains(self, level: Level, runs: Runs, cuts: Array) -> Array:
         """The square of a random projection of S is, on average, a fixed multiple of |S|²."""
-        if self.stop.is_set():
-            raise CancelledError
         stops = runs.end[cuts]
         total = np.zeros(len(cuts))
         for _ in range(_PROJECTIONS):

@@ -220,12 +220,12 @@ def test_pair_is_cp_on_each_of_the_most_dependent_pairs(seed):
 
 
 @pytest.mark.parametrize("method", [STACK, VOTE])
-def test_the_ablations_need_no_neighbours_but_can_trace_them(method):
+def test_the_ablations_need_no_neighbours(method):
     X, Y = dataset(40)
     few = method(k=10).fit(X[:8], Y[:8])
     assert_array_equal(few.predict(X), method(k=1).fit(X[:8], Y[:8]).predict(X))
     trace = method(k=3).fit(X[:30], Y[:30]).trace(X[30:])
-    assert_array_equal(trace.neighbors, textbook.neighbors(X[:30], 3, X[30:]))
+    assert trace.neighbors.shape == (10, 0)
     assert (np.array(trace.eta) == 1).all()
 
 

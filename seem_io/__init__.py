@@ -1,19 +1,22 @@
 """A file to arrays. The data goes one way: file, cells, typed columns, arrays.
 
     loading      `load`, which calls all the others
-    data         the `Data` that it returns, and how that reads new rows
+    data         the `Data` that it returns
+    formats      which of the next four readers a file gets
     csv_file     a CSV file to a table of cells; `header` finds its header
-    arff_file    the same for ARFF; `java_dates` reads its dates
+    arff_file    the same for ARFF
     mat_file     the same for MATLAB
     frame        the same for rows in memory
     table        what those four have in common, and what each may do in its own way
     options      which columns are the targets, the features and the groups
-    columns      cells to numbers or categories
-    features     the targets and the features, with their limits and checks
-    notes        columns that were read rightly, but may mislead
-    folds        the folds that a file gives
-    fold_notes   folds that may mislead
+    columns      cells to categories or numbers; `dates` and `amounts` read those that are not plain
+    labels       the targets, and the rows that have them
+    features     the features, without the columns that name the rows
+    odd_numbers  features that scaling by range would spoil
+    folds        the folds that the user or the file gives
+    related      the default folds, which keep related rows together
     encoding     typed columns to the floats that a method takes
+    new_rows     the same for a second file or a frame; `matching` finds its categories
     messages     how notes and refusals are worded
 
 What is left out gets a note, and every refusal is a ValueError that names the place and the remedy.

@@ -10,10 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 from xml.etree import ElementTree
 
-import numpy as np
-from numpy import ndarray as Array
-
-from seem_io.java_dates import DatePattern
+from seem_io.dates import Dates
 from seem_io.messages import listed
 from seem_io.table import Row, Table, check_size, gather, read_lines, trim
 
@@ -33,7 +30,7 @@ _KINDS = {
     "{": "category",
 }
 _NO_WEIGHTS = "weights such as {2} are not supported; delete them"
-_OMITTED_DATE = "1970-01-01 (omitted)"  # to Weka an omitted date is 0, as an omitted number is
+_OMITTED_DATE = "1970-01-01T00:00Z"  # to Weka an omitted date is 0, as an omitted number is
 _ISO_DATE = "yyyy-MM-dd'T'HH:mm:ss"  # a date's pattern, unless it declares another
 
 
@@ -47,9 +44,6 @@ class _Attribute(NamedTuple):
         if self.kind == "category":
             return self.arguments[0]
         return {"number": "0", "date": _OMITTED_DATE}.get(self.kind, "")
-
-    def date_pattern(self) -> str:
-        return " ".join(self.arguments) or _ISO_DATE
 
 
 @dataclass(frozen=True)
@@ -73,25 +67,11 @@ class ArffTable(Table):
     def declared_values(self, name: str) -> list[str]:
         return self.attributes[name].arguments if self.kind(name) == "category" else []
 
-    def floats(self, name: str, rows: Array) -> Array:
-        """A date is its seconds since 1970."""
+    def declared_dates(self, name: str) -> Dates | None:
+        """ISO dates are read too: an omitted cell is one, and so is a frame's timestamp."""
         if self.kind(name) != "date":
-            return super().floats(name, rows)
-        try:
-            pattern = DatePattern(self.attributes[name].date_pattern())
-        except ValueError as error:
-            raise ValueError(f"column {name!r}: {error}; change it, or --drop {name!r}") from None
-        cells = self.cells(name, rows)
-        return np.array([0.0 if cell == _OMITTED_DATE else pattern.seconds(cell) for cell in cells])
-
-    def check_floats(self, name: str, rows: Array, x: Array) -> None:
-        if self.kind(name) != "date":
-            super().check_floats(name, rows, x)
-
-    def expected(self, name: str) -> str:
-        if self.kind(name) != "date":
-            return super().expected(name)
-        return f"date in the pattern {self.attributes[name].date_pattern()!r}"
+            return None
+        return Dates(("ISO",), " ".join(self.attributes[name].arguments) or _ISO_DATE)
 
 
 def read_arff(path: Path, encoding: str) -> ArffTable:

@@ -8,20 +8,23 @@ from __future__ import annotations
 import enum
 import re
 import unicodedata
-from collections import Counter
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy import ndarray as Array
 
 from seem import LARGEST, codes_of
-from seem_io.messages import listed
+from seem_io.amounts import PLAIN, Amounts, words_among
+from seem_io.dates import Dates, are_dates
+from seem_io.messages import Unclear
 from seem_io.table import NUMBER, Table, number, trim
 
+Form = Amounts | Dates  # how the numbers of a column are written
+
 _LONG_LABEL = 64  # characters: NumPy would give every label the room of the longest
-_DECORATED = re.compile(r"[-−+($€£¥\s]*\d[\d.,'’\s]*[%$€£¥)-]?")  # 12%, $1,200.50, (3)
 _MERGED = "read {}; --nominal keeps spellings apart, except for 1 and 1.0"
 _NO_GAP = (
     "read {} as a value, since --missing replaces the usual words; list it there if it is a gap"
@@ -75,38 +78,13 @@ class Columns:
     rows: Array
     gap_words: list[str]  # besides an empty cell
     nominal: Collection[str] = ()  # the columns that the user has called categories
+    numeric: Collection[str] = ()  # and numbers
     blank: Mapping[str, str] = field(default_factory=dict)  # by target, the class of its gaps
+    known: Mapping[str, list[Any]] = field(default_factory=dict)  # the categories in training
 
     @classmethod
     def of(cls, table: Table, missing: list[str] | None) -> Columns:
         return cls(table, np.arange(len(table)), table.usual_gaps if missing is None else missing)
-
-    def labelled(self, targets: list[str], blank: str | None) -> Columns:
-        """The rows that have all these labels. With `blank`, a missing label is that class."""
-        gaps = {name: self._as_written(name).is_gap() for name in targets}
-        lacking = np.any(list(gaps.values()), axis=0)
-        if not lacking.any():
-            return self
-        counts = [f"{own.sum():,} in {name!r}" for name, own in gaps.items() if own.any()]
-        by_target = listed(counts, show=str)
-        if blank is not None:
-            self.table.notes.add(f"read missing labels as the class {blank!r}: {by_target}")
-            return replace(self, blank=dict.fromkeys(targets, blank))
-        if lacking.all():
-            raise ValueError(
-                f"all {len(lacking)} rows have a missing label in {listed(targets)}; a file "
-                "without labels goes to --predict, and --missing says which cells are gaps"
-            )
-        self.table.notes.add(
-            f"left out {lacking.sum()} of {len(lacking)} rows with a missing label ({by_target}), "
-            f"from {self.place(lacking)}; if a gap is a class, give --blank WORD, or see --missing"
-        )
-        return replace(self, rows=self.rows[~lacking])
-
-    def varies_in_the_file(self, name: str) -> bool:
-        """Whether the column has two values, or a value and a gap, if all its rows are counted."""
-        all_rows = replace(self, rows=np.arange(len(self.table)))
-        return len(all_rows.categories(name).values) > 1
 
     def place(self, where: Array, name: str = "") -> str:
         """That of the first row for which `where` is true."""
@@ -116,13 +94,15 @@ class Columns:
         return self.table.cells(name, self.rows)
 
     def is_said_to_be_nominal(self, name: str) -> bool:
-        return name in self.nominal or self.table.kind(name) == "category"
+        is_declared = self.table.kind(name) == "category" and name not in self.numeric
+        return is_declared or name in self.nominal
 
     def _gaps(self, name: str) -> tuple[set[str], set[float]]:
         """The words that mean a gap in this column, and the values of those that are numbers."""
         words = {"", *self.gap_words}
         if self.table.kind(name) == "number":
             words.update(["NaN", "nan"])  # as in Weka
+        words -= set(self.known.get(name, []))
         return words, {number(word) for word in words if NUMBER.fullmatch(word)}
 
     # As categories
@@ -133,7 +113,7 @@ class Columns:
             spelling = Spelling.EXACT
         else:
             spelling = Spelling.NOMINAL if name in self.nominal else Spelling.FREE
-        written, codes = self._as_written(name)
+        written, codes = self.as_written(name)
         keys = {cell: canonical(cell, spelling) for cell in written}
         shortest: dict[Any, Any] = {}
         for cell in sorted(keys, key=lambda cell: (len(cell or ""), cell or "")):
@@ -145,24 +125,9 @@ class Columns:
         for word in self.table.usual_gaps:
             if word in values and word not in self.gap_words:
                 self.table.notes.add(_NO_GAP, f"{word!r} in {name!r}")
-        return _recoded([shortest[keys[cell]] for cell in written], codes, values)
+        return recoded([shortest[keys[cell]] for cell in written], codes, values)
 
-    def matched(self, name: str, known: list[Any]) -> Categories:
-        """The column as the values that another file had, followed by its new ones."""
-        written, codes = self._as_written(name)
-        lookups = [{canonical(value, spelling): value for value in known} for spelling in Spelling]
-
-        def closest(cell: str | None) -> str | None:
-            for spelling, lookup in zip(Spelling, lookups, strict=True):
-                key = canonical(cell, spelling)
-                if key in lookup:
-                    return lookup[key]
-            return cell
-
-        meanings = [closest(cell) for cell in written]
-        return _recoded(meanings, codes, list(dict.fromkeys([*known, *meanings])))
-
-    def _as_written(self, name: str) -> Categories:
+    def as_written(self, name: str) -> Categories:
         """A value for each distinct cell. Two cells may give the same one."""
         cells = self.cells(name)
         distinct = list(dict.fromkeys(cells))
@@ -184,54 +149,78 @@ class Columns:
 
     # As numbers
 
-    def numbers(self, name: str) -> Array:
-        """The column as floats, with NaN for a gap."""
-        return self._checked(name, *self._parsed(name))
+    def numbers(self, name: str, form: Form) -> tuple[Array, Form]:
+        """The column as floats, with NaN for a gap; and as much of its form as it shows."""
+        form = self.table.declared_dates(name) or form
+        x = self._plain_numbers(name) if form == PLAIN else None
+        if x is not None:
+            return x, PLAIN
+        return self._numbers_in(form, name, self.as_written(name))
 
-    def numbers_unless_words(self, name: str) -> Array | None:
-        """The same, or None if the column is not declared and is mostly words."""
-        x, strays = self._parsed(name)
-        if self.table.kind(name) is None and _mostly_words(strays, x):
+    def numbers_unless_words(self, name: str) -> tuple[Array, Form] | None:
+        """The same in whatever form most cells have; or None if the column holds categories."""
+        kind = "number" if name in self.numeric else self.table.kind(name)
+        if self.is_said_to_be_nominal(name) or kind == "text":
             return None
-        return self._checked(name, x, strays)
+        if dates := self.table.declared_dates(name):
+            return self.numbers(name, dates)
+        x = self._plain_numbers(name)
+        if x is not None:
+            return x, PLAIN
+        column = self.as_written(name)
+        cells = list(filter(None, column.values))
+        if are_dates(cells):
+            return self._numbers_in(Dates(), name, column)
+        if kind is None and _mostly_words(column):
+            return None
+        return self._numbers_in(Amounts.like(cells), name, column)
 
-    def _parsed(self, name: str) -> tuple[Array, dict[int, str]]:
-        """The column as floats or NaN; and, by row, the cells that are neither number nor gap."""
+    def _plain_numbers(self, name: str) -> Array | None:
+        """The quick way, for a column of nothing but gaps and numbers as programs write them."""
         gap_words, gap_numbers = self._gaps(name)
         x = self.table.floats(name, self.rows)
-        places = np.flatnonzero(~(abs(x) <= LARGEST))
-        cells = self.table.cells(name, self.rows[places]) if len(places) else []
-        unread = dict(zip(places.tolist(), map(trim, cells), strict=True))
-        x[list(unread)] = np.nan
+        unread = np.flatnonzero(~(abs(x) <= LARGEST))
+        cells = self.table.cells(name, self.rows[unread]) if len(unread) else []
+        if not all(trim(cell) in gap_words for cell in cells) or not self.table.is_plain(name):
+            return None
+        x[unread] = np.nan
         x[np.isin(x, list(gap_numbers))] = np.nan
-        return x, {i: cell for i, cell in unread.items() if cell not in gap_words}
-
-    def _checked(self, name: str, x: Array, strays: dict[int, str]) -> Array:
-        for i, cell in strays.items():
-            where = self.table.place(self.rows[i], name)
-            raise ValueError(
-                f"{where}: {cell!r} is not a {self.table.expected(name)}; correct it, "
-                f"list it in --missing, or read categories with --nominal {name!r}"
-            )
-        self.table.check_floats(name, self.rows, x)
         return x
 
+    def _numbers_in(self, form: Form, name: str, column: Categories) -> tuple[Array, Form]:
+        def refusal(cell: str, reason: str) -> ValueError:
+            where = self.place(column.codes == column.values.index(cell), name)
+            options = f", list it in --missing, or read categories with --nominal {name!r}"
+            return ValueError(f"{where}: {reason}{options if self.table.takes_options else ''}")
 
-def _recoded(meanings: list[Any], codes: Array, values: list[Any]) -> Categories:
+        cells = list(filter(None, column.values))
+        try:
+            if isinstance(form, Dates):
+                x, form = form.read(cells)
+            else:
+                x, form = form.read(cells, partial(self.table.decimal_mark, name))
+        except Unclear as unclear:
+            cell, question = unclear.args
+            raise refusal(cell, f"in {cell!r}, {question}") from None
+        for i in np.flatnonzero(~(abs(x) <= LARGEST)):
+            raise refusal(cells[i], f"{cells[i]!r} is not a {form}; correct it")
+        with_gaps = np.full(len(column.values), np.nan)
+        with_gaps[[bool(value) for value in column.values]] = x
+        return with_gaps[column.codes], form
+
+
+def recoded(meanings: list[Any], codes: Array, values: list[Any]) -> Categories:
     """The column `meanings[codes]`, as indices into `values`."""
     return Categories(values, codes_of(meanings, values)[codes])
 
 
-def _mostly_words(strays: dict[int, str], x: Array) -> bool:
+def _mostly_words(column: Categories) -> bool:
     """Whether words make up over half of a column's cells, and of its distinct values.
 
     The second test keeps a measure numeric when most of its rows say the same, such as "n.d.".
     """
-    if not strays:
-        return False
-    counts = Counter(strays.values())
-    words = [cell for cell in counts if not (NUMBER.fullmatch(cell) or _DECORATED.fullmatch(cell))]
-    numbers = x[~np.isnan(x)]
-    most_cells = 2 * sum(counts[word] for word in words) > len(strays) + len(numbers)
-    most_values = 2 * len(words) > len(counts) + len(np.unique(numbers))
-    return most_cells and most_values
+    cells = set(filter(None, column.values))
+    filled = (~column.is_gap()).sum()
+    words = set(words_among(cells, filled))
+    is_a_word = np.array([value in words for value in column.values])[column.codes]
+    return is_a_word.sum() > filled / 2 and len(words) > len(cells) / 2

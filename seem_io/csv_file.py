@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import csv
 import itertools
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -19,6 +19,8 @@ from seem_io.table import NUMBER, UNNAMED, Row, Table, gather, read_lines, trim
 
 CSV_GAPS = ["?", "NA", "NaN", "nan", "N/A", "n/a", "#N/A", "<NA>"]
 _HEAD = 1000  # lines in which the separator and the header are sought
+
+csv.field_size_limit(2**31 - 1)  # it belongs to the whole process, so it is set once
 
 
 @dataclass(frozen=True)
@@ -61,23 +63,13 @@ def _not_a_header(line: Line) -> ValueError:
     )
 
 
-@contextmanager
-def _cells_of_any_length() -> Iterator[None]:
-    """The limit belongs to the whole process, so it is put back."""
-    limit = csv.field_size_limit(2**31 - 1)
-    try:
-        yield
-    finally:
-        csv.field_size_limit(limit)
-
-
-@_cells_of_any_length()
 def read_csv(
     path: Path,
     encoding: str,
     wanted: Callable[[str], bool],
     missing: list[str] | None,
     header_line: int | None,
+    every_row: bool,
 ) -> CsvTable:
     start = header_line or 1
     lines = itertools.islice(read_lines(path, encoding), start - 1, None)
@@ -85,9 +77,9 @@ def read_csv(
     layouts = [_layout(first_lines, delimiter) for delimiter in ",\t;|"]
     layout = max(layouts, key=lambda layout: (layout.alike, layout.width))
 
-    skipped_lines: dict[str, list[int]] = {"blank": [], "empty": [], "comment": []}
-    rows = _csv_rows(itertools.chain(first_lines, lines), start, layout, skipped_lines)
-    head = list(itertools.islice(rows, _HEAD))
+    rows = _csv_rows(itertools.chain(first_lines, lines), start, layout)
+    first_rows = list(itertools.islice(rows, _HEAD))
+    head = [row for row in first_rows if _filled(row.cells)]
     if header_line and not (head and head[0].line == header_line):
         raise ValueError(f"--header: line {header_line} is empty; count lines as an editor does")
     if not head:
@@ -99,10 +91,12 @@ def read_csv(
     if header.repeats_a_name and header.is_plainly_a_row and not header_line:
         raise _not_a_header(header)
 
-    body: Iterator[Row] = itertools.chain(head[top + 1 :], rows)
+    body: Iterator[Row] = itertools.chain(first_rows[first_rows.index(head[top]) + 1 :], rows)
     if not _a_row_may_equal(head[top].cells, head[top + 1 :]):
         body = _without_another(head[top].cells, body)
-    columns, row_lines = gather(_with_blanks_named(names), _body(body, names, skipped_lines))
+    skipped_lines: dict[str, list[int]] = {"blank": [], "empty": [], "comment": []}
+    body = _body(body, names, every_row, skipped_lines)
+    columns, row_lines = gather(_with_blanks_named(names), body)
     for name, written in zip(list(columns), names, strict=True):
         if not written and not _filled(columns[name].split("\0")):
             del columns[name]  # only separators at the ends of the lines
@@ -116,11 +110,15 @@ def read_csv(
         skipped = f"line {rival}, which is as full" if rival else "the text above it"
         remedy = "; if that is wrong, give --header LINE" if rival else ""
         table.notes.add(f"took line {header.row.line} as the header, and skipped {skipped}{remedy}")
-    if len(columns) > 1:
-        del skipped_lines["blank"]  # only in a lone column can a blank line be a row with a gap
+    among_the_rows = [line for line in skipped_lines.pop("blank") if line < row_lines[-1]]
+    if among_the_rows and len(columns) == 1:
+        raise ValueError(
+            f"line {among_the_rows[0]} is blank, and in a lone column that may be a row with a "
+            'gap; write "" there, or delete the line'
+        )
     for kind, numbers in skipped_lines.items():
-        if below := [line for line in numbers if line > header.row.line]:
-            table.notes.add(f"skipped {len(below)} {kind} rows, the first on line {below[0]}")
+        if numbers:
+            table.notes.add(f"skipped {len(numbers)} {kind} rows, the first on line {numbers[0]}")
     _note_rows_with_a_hash(table)
     return table
 
@@ -139,28 +137,39 @@ def _layout(lines: list[str], delimiter: str) -> _Layout:
     return _Layout(delimiter, width, widths[width])
 
 
-def _csv_rows(
-    lines: Iterator[str], start: int, layout: _Layout, skipped_lines: dict[str, list[int]]
-) -> Iterator[Row]:
-    """The rows that hold something. The others are blank, or empty but for separators."""
+def _csv_rows(lines: Iterator[str], start: int, layout: _Layout) -> Iterator[Row]:
+    lines, as_written = itertools.tee(lines)
     reader = csv.reader(lines, delimiter=layout.delimiter, skipinitialspace=True)
     line = start
     for cells in reader:
-        next_line = start + reader.line_num
-        if next_line > line + 1 and _holds_whole_rows(cells, layout):
+        own_lines = list(itertools.islice(as_written, start + reader.line_num - line))
+        if len(own_lines) > 1 and _swallows_rows(own_lines, layout):
             raise ValueError(f"a quote on line {line} swallows the rows after it; close it")
-        if "".join(cells).strip():
-            yield Row(line, cells)
-        else:
-            skipped_lines["empty" if cells else "blank"].append(line)
-        line = next_line
+        yield Row(line, cells)
+        line += len(own_lines)
 
 
-def _holds_whole_rows(cells: list[str], layout: _Layout) -> bool:
-    """Whether, but for its quotes, this row's first line and a later one would each be a row."""
-    lines = layout.delimiter.join(cells).split("\n")
-    whole = [line.count(layout.delimiter) + 1 >= layout.width for line in lines]
-    return layout.width > 1 and whole[0] and any(whole[1:])
+def _swallows_rows(lines: list[str], layout: _Layout) -> bool:
+    """Whether a cell over these lines comes of a stray quote, and is not a remark.
+
+    It does if the quote is never rightly closed. Two stray quotes can close each other, but then
+    the lines are rows: of the table's width, with numbers or gaps where the first has numbers.
+    """
+    try:
+        tidied = (re.sub(r'" +(?=\W|$)', '"', line) for line in lines)
+        list(csv.reader(tidied, delimiter=layout.delimiter, skipinitialspace=True, strict=True))
+    except csv.Error:
+        return True
+    first, *later = (line.replace('"', "").split(layout.delimiter) for line in lines)
+    numeric = [j for j, cell in enumerate(first) if NUMBER.fullmatch(cell.strip())]
+
+    def is_a_row(cells: list[str]) -> bool:
+        if len(cells) != layout.width:
+            return False
+        under_numbers = (cells[j].strip() for j in numeric)
+        return all(NUMBER.fullmatch(cell) or cell in ["", *CSV_GAPS] for cell in under_numbers)
+
+    return len(first) >= layout.width > 1 and sum(map(is_a_row, later)) >= len(later) / 2
 
 
 def _column_names(header: list[str], rows: list[Row], wanted: Callable[[str], bool]) -> list[str]:
@@ -182,10 +191,11 @@ def _column_names(header: list[str], rows: list[Row], wanted: Callable[[str], bo
 
 def _with_blanks_named(names: list[str]) -> list[str]:
     """As pandas would. A frame that was saved, read and saved again has an "Unnamed: 0" already."""
+    written = set(names)
     named = []
     for i, name in enumerate(names):
         stand_in = f"Unnamed: {i}"
-        if stand_in in names:
+        if not name and stand_in in written:
             stand_in += f".{len(names)}"
         named.append(name or stand_in)
     return named
@@ -209,13 +219,22 @@ def _without_another(header: list[str], rows: Iterator[Row]) -> Iterator[Row]:
         yield row
 
 
-def _body(rows: Iterator[Row], names: list[str], skipped: dict[str, list[int]]) -> Iterator[Row]:
-    """The rows of data, without the comments among them."""
+def _body(
+    rows: Iterator[Row], names: list[str], every_row: bool, skipped: dict[str, list[int]]
+) -> Iterator[Row]:
+    """The rows of data, without blank lines and comments. Empty rows stay only with `every_row`."""
     width = len(names)
     up_to_last_name = max((i + 1 for i, name in enumerate(names) if name), default=0)
     for row in rows:
         is_short = len(row.cells) < up_to_last_name
-        if is_short and HASH.match(row.cells[0]):
+        if not _filled(row.cells):
+            if len(row.cells) < min(width, 2):  # it has no separator
+                skipped["blank"].append(row.line)
+            elif every_row:
+                yield Row(row.line, [""] * width)
+            else:
+                skipped["empty"].append(row.line)
+        elif is_short and HASH.match(row.cells[0]):
             skipped["comment"].append(row.line)
         elif len(row.cells) == width or is_short or _filled(row.cells[width:]):
             yield row

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -26,11 +26,16 @@ class Encoding:
 
     A numeric feature is scaled, and a gap takes the mean. A nominal one becomes one-hot: missing
     is a category, and one that those cells lack is all zeros. With ranks, or `flag_gaps`, a numeric
-    feature that has gaps gets a 0/1 column for them.
+    feature that has gaps gets a 0/1 column for them. Those in `ranked` are scaled by rank.
     """
 
     def __init__(
-        self, features: dict[str, Any], cells: Array, scale: str, flag_gaps: bool = False
+        self,
+        features: dict[str, Any],
+        cells: Array,
+        scale: str,
+        flag_gaps: bool = False,
+        ranked: Collection[str] = (),
     ) -> None:
         self.numeric: list[_Numeric] = []
         self.flagged: list[int] = []
@@ -43,7 +48,7 @@ class Encoding:
                 one_hot += [(f"{name}={values[int(code)] or '?'}", j) for code in self.seen[j]]
                 continue
             known = x[~np.isnan(x)]
-            scaled = _scaler(known, scale)
+            scaled = _scaler(known, "rank" if name in ranked else scale)
             self.numeric.append(_Numeric(j, scaled, scaled(known).mean() if len(known) else 0))
             numbers.append((name, j))
             if (flag_gaps or scale == "rank") and len(known) < len(x):

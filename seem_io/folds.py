@@ -1,4 +1,4 @@
-"""The folds that a file, or a column of it, gives. `seem_folds` makes them."""
+"""The folds that the user, the file or a column of it gives. `seem_folds` makes them."""
 
 from __future__ import annotations
 
@@ -9,25 +9,31 @@ from seem import codes_of
 from seem_folds import FOLDS, Folds, counted_folds, numbered_folds
 from seem_folds import Fold as Fold  # stored pickles look for `Fold` and `Folds` in this module
 from seem_io.columns import Categories, Columns
-from seem_io.features import IDENTIFIER_SHARE, MAX_VALUES, check_look_alikes
+from seem_io.features import IDENTIFIER_SHARE, MAX_VALUES
+from seem_io.labels import check_look_alikes
 from seem_io.options import Options, Roles
 from seem_io.table import is_whole, number
 
 
-def read_folds(file: Columns, roles: Roles, options: Options) -> Folds | None:
-    """None if none were asked for, and the file is too short for the usual ten."""
+def chosen_folds(file: Columns, roles: Roles, options: Options) -> Folds | None:
+    """None if nothing but their count was chosen."""
     if roles.fold:
         return _assigned_folds(file, roles.fold)
-    m = len(file.rows)
-    has_a_count = is_whole(options.folds)
-    if not has_a_count and not roles.group:
-        if options.shuffle and file.table.own_folds():
-            return _own_folds(file)
-        if m < FOLDS:
-            return None
-    count = int(str(options.folds)) if has_a_count else FOLDS
+    shuffle = options.shuffle is None or options.shuffle
+    if file.table.own_folds() and shuffle and not roles.group and not is_whole(options.folds):
+        return _own_folds(file)
+    count = count_of_folds(file, options)
+    if count is None or (options.shuffle is None and not roles.group):
+        return None
     groups = _groups(file, roles.group) if roles.group else None
-    return counted_folds(m, count, options.seed, options.shuffle, groups, roles.group or "")
+    return counted_folds(len(file.rows), count, options.seed, shuffle, groups, roles.group or "")
+
+
+def count_of_folds(file: Columns, options: Options) -> int | None:
+    """None if none were asked for, and the file is too short for the usual ten."""
+    if is_whole(options.folds):
+        return int(str(options.folds))
+    return FOLDS if len(file.rows) >= FOLDS or options.groups else None
 
 
 def _groups(file: Columns, name: str) -> Array:

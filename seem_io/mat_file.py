@@ -25,9 +25,6 @@ class MatTable(Table):
     def own_folds(self) -> list[tuple[Array, Array]]:
         return self.folds
 
-    def is_a_fold_column(self, name: Any) -> bool:
-        return name in self.columns  # if not, it is that of a CSV file in the same run
-
     def typed_labels(self, Y: Array) -> Array:
         return Y.astype(np.int64) if all(map(is_whole, np.unique(Y))) else Y
 
@@ -41,8 +38,11 @@ class MatTable(Table):
     def floats(self, name: str, rows: Array) -> Array:
         return self.columns[name][rows]
 
-    def check_floats(self, name: str, rows: Array, x: Array) -> None:
-        """They were never text."""
+    def is_text(self, name: str) -> bool:
+        return False
+
+    def is_plain(self, name: str) -> bool:
+        return True
 
     def row_name(self, i: int) -> str:
         return f"row {i + 1}"

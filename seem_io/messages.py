@@ -10,6 +10,10 @@ from typing import Any
 OUT_OF_MEMORY = "out of memory; use fewer rows, or --drop columns"
 
 
+class Unclear(ValueError):
+    """A cell that can be read in two ways. Its arguments are the cell, and the question."""
+
+
 class Notes:
     """What a user should know about how a file was read: one list, in the order found."""
 

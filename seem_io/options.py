@@ -22,15 +22,17 @@ class Options(NamedTuple):
     drop: Names
     folds: int | str | None
     missing: Names
-    scale: str
+    scale: str | None
     encoding: str
     seed: int
     test: Any
     keep: Names
     header: int | None
     groups: str | None
-    shuffle: bool
+    shuffle: bool | None
     blank: str | None
+    numeric: Names
+    labelled_only: bool
 
 
 def split(option: Names) -> list[str]:
@@ -68,7 +70,8 @@ def _by_position(targets: Names) -> re.Match[str] | None:
 
 def wanted_by(options: Options) -> Callable[[str], bool]:
     """Whether the options lead us to expect a column of some name."""
-    naming = [options.targets, options.nominal, options.drop, options.keep, options.groups]
+    naming = [options.targets, options.nominal, options.numeric, options.drop]
+    naming += [options.keep, options.groups]
     named = {name for option in naming for name in split(option)}
     named |= {option for option in naming if isinstance(option, str)}
     return lambda name: name in named or (options.targets is None and is_a_target(name))
@@ -81,32 +84,30 @@ class Roles(NamedTuple):
     features: list[str]
     fold: str | None
     group: str | None
-    only_kept: list[str]  # the columns that nothing but --keep takes out of the features
+    kept: list[str]  # they need not be in this file
 
 
-def choose_roles(table: Table, options: Options) -> Roles:
-    names_a_column = not is_whole(options.folds) and table.is_a_fold_column(options.folds)
-    fold = find(table, "--folds", options.folds) if names_a_column else []
+def choose_roles(table: Table, options: Options, typed: list[str]) -> Roles:
+    """`typed` are the columns that the user has called nominal or numeric."""
+    fold = [] if is_whole(options.folds) else find(table, "--folds", options.folds)
     group = find(table, "--groups", options.groups)
     if options.groups is not None and len(group) != 1:
         raise ValueError("--groups takes one column; join several into one first")
     unused = find(table, "--drop", options.drop) + fold
     kept = _names(table, options.keep)
-    chosen = _choose_targets(table, options.targets, unused, kept + group)
+    chosen = _choose_targets(table, options.targets, unused, group)
     for flag, names in [("--keep", kept), ("--groups", group)]:
         for name in set(names) & set(chosen):
-            raise ValueError(f"{flag}: {name!r} is a target; name another column")
-    features = _choose_features(table, chosen + unused + kept + group)
-    never_features = unused + group + _index_columns(table)
-    only_kept = [name for name in kept if name in table.columns and name not in never_features]
-    return Roles(chosen, features, next(iter(fold), None), next(iter(group), None), only_kept)
+            raise ValueError(f"{flag}: {name!r} is a target; name another column, or --drop it")
+    features = _choose_features(table, {*chosen, *unused, *group}, typed)
+    return Roles(chosen, features, next(iter(fold), None), next(iter(group), None), kept)
 
 
-def _choose_targets(table: Table, targets: Names, unused: list[str], kept: list[str]) -> list[str]:
+def _choose_targets(table: Table, targets: Names, unused: list[str], group: list[str]) -> list[str]:
     if len(table.columns) == 1:
         raise ValueError("there is one column only; separate them by commas, semicolons, tabs or |")
     if position := _by_position(targets):
-        passed_over = unused + kept + _index_columns(table)
+        passed_over = {*unused, *group, *_index_columns(table)}
         names = [name for name in table.columns if name not in passed_over]
         q = int(position["count"])
         if not 0 < q < len(names):
@@ -131,11 +132,11 @@ def _index_columns(table: Table) -> list[str]:
     return list(itertools.takewhile(UNNAMED.fullmatch, table.columns))
 
 
-def _choose_features(table: Table, taken: list[str]) -> list[str]:
+def _choose_features(table: Table, taken: set[str], typed: list[str]) -> list[str]:
     features = [name for name in table.columns if name not in taken]
     if not features:
         raise ValueError("no column is left as a feature; choose fewer with --targets")
-    index = _index_columns(table)
+    index = set(_index_columns(table)) - set(typed)
     without_index = [name for name in features if name not in index]
     if 0 < len(without_index) < len(features):
         table.notes.add("left out an unnamed first column, taking it for a row index")

@@ -15,6 +15,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 from numpy import ndarray as Array
 
+from seem_io.dates import Dates
 from seem_io.messages import Notes, listed
 
 NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
@@ -41,6 +42,7 @@ class Table:
 
     usual_gaps: ClassVar[list[str]] = []  # the words for a gap, unless the user gives others
     may_hold_totals: ClassVar[bool] = False  # or units, among its rows
+    takes_options: ClassVar[bool] = True  # whether a message may offer one as a remedy
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -51,10 +53,6 @@ class Table:
 
     def own_folds(self) -> list[tuple[Array, Array]]:
         return []
-
-    def is_a_fold_column(self, name: Any) -> bool:
-        """Whether `--folds NAME` is meant for this file."""
-        return True
 
     def check_header(self, targets: list[str]) -> None:
         """Refuse or note names that may be data, when the targets were chosen by position."""
@@ -70,6 +68,13 @@ class Table:
     def declared_values(self, name: str) -> list[str]:
         return []
 
+    def declared_dates(self, name: str) -> Dates | None:
+        return None
+
+    def words_taken_for_gaps(self, name: str) -> list[str]:
+        """Those that another program may have turned into this column's gaps."""
+        return []
+
     def cells(self, name: str, rows: Array) -> list[str]:
         """As they are written. The rows are in rising order."""
         cells = self.columns[name].split("\0")
@@ -79,38 +84,38 @@ class Table:
         """The same as numbers, with NaN for a cell that is none."""
         return np.fromiter(map(number, self.cells(name, rows)), float, len(rows))
 
-    def check_floats(self, name: str, rows: Array, x: Array) -> None:
-        """Refuse a comma or a point that may separate thousands."""
-        if self.delimiter == "," and "," not in self.columns[name]:
-            return  # between commas, a point is a decimal point
-        cells = [cell.strip() for cell in self.cells(name, rows)]
-        numbers = list(itertools.compress(cells, ~np.isnan(x)))
-        marked = {mark: [cell for cell in numbers if mark in cell] for mark in ",."}
-        marks = {mark for mark in marked if marked[mark]}
-        if not marks or (marks == {"."} and self.delimiter == ","):
-            return
-        suspects = min((marked[mark] for mark in sorted(marks)), key=len)
-        could_be_thousands = all(map(_MAYBE_THOUSANDS.fullmatch, suspects))
-        if len(marks) == 2 or (could_be_thousands and marks != self._decimal_marks):
-            where = self.place(rows[cells.index(suspects[0])], name)
-            raise ValueError(
-                f"{where}: the mark in {suspects[0]!r} may separate decimals or thousands; "
-                "save the file with one decimal mark and no thousands separator"
-            )
+    def is_text(self, name: str) -> bool:
+        """False if the column holds numbers, whose spelling in `cells` is only ours."""
+        return True
+
+    def is_plain(self, name: str) -> bool:
+        """Whether `floats` is right in taking a point or a comma for the decimal mark."""
+        marks = [mark for mark in ".," if mark in self.columns[name]]
+        return len(marks) < 2 and all(self.decimal_mark(name, mark) == mark for mark in marks)
+
+    def decimal_mark(self, name: str, doubtful: str, trained: str = "", money: bool = False) -> str:
+        """That of a column whose cells, such as 1,200, do not show it; "" if nothing else does.
+
+        doubtful  the mark that those cells have
+        trained   the column's decimal mark in training, if it had separators of thousands
+        money     whether it has a currency sign, after which three decimals are rare
+        """
+        if not self.is_text(name):
+            return "."
+        if self.delimiter == "," and doubtful == "." and not trained and not money:
+            return "."
+        shown = self.shown_marks | set(trained)
+        if shown:
+            return min(shown) if len(shown) == 1 else ""
+        usual = "," if self.delimiter == ";" else "."
+        is_settled = doubtful != usual if money else doubtful == usual
+        return usual if is_settled else ""
 
     @cached_property
-    def _decimal_marks(self) -> set[str]:
-        """Those that the file uses beyond doubt, or else the separator's usual one."""
-        marks: set[str] = set()
-        for name in self.columns:
-            for cell in map(str.strip, set(self.columns[name].split("\0"))):
-                if NUMBER.fullmatch(cell) and not _MAYBE_THOUSANDS.fullmatch(cell):
-                    marks.update(mark for mark in ",." if mark in cell)
-        return marks or {"," if self.delimiter == ";" else "."}
-
-    def expected(self, name: str) -> str:
-        """What a message says that a numeric cell should be."""
-        return "plain, finite number"
+    def shown_marks(self) -> set[str]:
+        """The decimal marks that the file uses beyond doubt, in any column."""
+        texts = self.columns.values()
+        return {mark for mark in ".," if any(_has_decimals(text, mark) for text in texts)}
 
     def place(self, i: int, name: str = "") -> str:
         """How a message refers to row i, or to one of its cells."""
@@ -122,6 +127,13 @@ class Table:
 
     def columns_are(self) -> str:
         return f"the columns are {listed(self.columns)}"
+
+
+def _has_decimals(column: str, mark: str) -> bool:
+    if mark not in column:
+        return False
+    marked = (cell.strip() for cell in column.split("\0") if mark in cell)
+    return any(NUMBER.fullmatch(cell) and not _MAYBE_THOUSANDS.fullmatch(cell) for cell in marked)
 
 
 def trim(cell: str) -> str:

@@ -47,8 +47,15 @@ class _Markup(NamedTuple):
 # ------------------------------------------------------------------------------------- Markdown
 
 
+_ADDRESS = re.compile(r"([\w.+-]*(?:://|www\.|@)[\w./:?=&%#@~+-]+)", re.IGNORECASE)
+
+
 def _markdown_text(name: str) -> str:
-    return re.sub(r"[\\`*_\[\]<>|&~$]", r"\\\g<0>", printable(name))
+    """A web or mail address goes in a code span, since no escape keeps all from being links."""
+    parts = _ADDRESS.split(printable(name))
+    parts[::2] = [re.sub(r"[\\`*_\[\]<>|&~$]", r"\\\g<0>", text) for text in parts[::2]]
+    parts[1::2] = [f"`{address}`" for address in parts[1::2]]
+    return "".join(parts)
 
 
 _MARKDOWN = _Markup(_markdown_text, " ± ", "**%s**")

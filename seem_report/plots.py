@@ -55,7 +55,8 @@ def _side_by_side(axes: Any, runs: list[Run], metric: str) -> None:
         scores = run.scores[metric]
         offsets = np.linspace(-0.2, 0.2, len(scores)) if len(scores) > 1 else np.zeros(1)
         axes.plot(i + offsets, scores, ".", color=f"C{i}", alpha=0.4)
-        axes.errorbar(i, np.mean(scores), deviation_of(scores), fmt="o", color=f"C{i}", capsize=4)
+        mean = run.mean(metric)
+        axes.errorbar(i, mean, deviation_of(scores), fmt="o", color=f"C{i}", capsize=4)
     names = [printable(run.entry.method) for run in runs]
     crowded = len(names) * max(map(len, names), default=0) > _PANEL
     axes.set_xticks(range(len(runs)), names, rotation=90 if crowded else 0)
@@ -67,7 +68,7 @@ def _against_k(axes: Any, runs: list[Run], metric: str) -> None:
     for i, method in enumerate(dict.fromkeys(run.entry.method for run in runs)):
         own = [run for run in by_k if run.entry.method == method]
         ks = [run.entry.settings.k for run in own]
-        means = [np.mean(run.scores[metric]) for run in own]
+        means = [run.mean(metric) for run in own]
         deviations = [deviation_of(run.scores[metric]) for run in own]
         level, curve = ("--", "o-") if i < _COLOURS else (":", "s-.")  # the colours come again
         if len(own) == 1:

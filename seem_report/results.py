@@ -31,6 +31,7 @@ class Run:
 
     entry: Entry
     scores: dict[str, list[float]] = field(default_factory=dict)  # by metric, for each fold
+    test_rows: list[int] = field(default_factory=list)  # in each fold
     targets: list[dict[str, list[float]]] = field(default_factory=list)  # each fold's target_scores
     pooled: dict[str, list[float]] = field(default_factory=dict)  # those of all folds together
     importance: dict[str, dict[str, float]] = field(default_factory=dict)  # by feature and target
@@ -39,7 +40,8 @@ class Run:
     refusal: str = ""
 
     def mean(self, metric: str) -> float:
-        return float(np.mean(self.scores[metric]))
+        """Each fold weighs as much as its rows, so every test row counts alike."""
+        return float(np.average(self.scores[metric], weights=self.test_rows))
 
     def seconds_text(self) -> str:
         return "N/A" if self.refusal else f"{self.seconds:.2f}"
@@ -78,9 +80,9 @@ class Outcome:
         first = self.runs[0]
         if run is first or first.refusal or run.refusal or self.folds < 2:
             return ""
-        a = first.scores[metric]
-        b = run.scores[metric]
-        return verdict_of(paired_t_test(a, b), lead=sum(a) - sum(b))
+        a = np.multiply(first.scores[metric], run.test_rows)  # weighted, as the means are
+        b = np.multiply(run.scores[metric], run.test_rows)
+        return verdict_of(paired_t_test(a, b), lead=a.sum() - b.sum())
 
     def score(self, run: Run, metric: str) -> Score | None:
         """None if the method was refused. Scores that print the same are best together."""
@@ -105,6 +107,7 @@ class Outcome:
             return result | {"reason": run.refusal}
         verdicts = {metric: self.verdict(run, metric) for metric in METRICS}
         result["seconds"] = run.seconds
+        result["test_rows"] = run.test_rows
         result |= run.scores
         result["first_method"] = verdicts if all(verdicts.values()) else {}
         result["targets"] = {
@@ -132,7 +135,8 @@ def deviation_of(scores: list[float]) -> float:
 
 
 def legend(first: str, win: str, loss: str) -> str:
-    return f"{win} {first} is significantly better, {loss} worse (paired t-test, {LEVEL})"
+    marks = f"{win} significantly worse than {first}, {loss} significantly better than {first}"
+    return f"{marks} (paired t-test, {LEVEL})"
 
 
 def settings_text(runs: list[Run]) -> list[str]:

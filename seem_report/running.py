@@ -10,13 +10,28 @@ from typing import Any
 import numpy as np
 
 from metrics import target_scores, trials
-from seem import Majority, TooLarge
-from seem_folds import notes_on_sizes
+from seem import Majority, Method, TooLarge, check_pairs
 from seem_io.messages import OUT_OF_MEMORY, about, is_closed, printable
 from seem_report.importance import Importance
 from seem_report.results import Entry, Outcome, Run
 from seem_report.settings import Settings
 from seem_report.sources import Encoded, Source
+
+
+def check_sizes(entries: list[Entry], source: Source) -> None:
+    """Refuse now a k or a number of pairs that a method would refuse after others had run."""
+    fewest = min(len(train) for train, _ in source.splits())
+    for label, model, _, settings in entries:
+        if not isinstance(model, Method):
+            continue
+        with about(f"{source.place}: {label}"):
+            if "k" in settings.in_use and settings.k >= fewest:
+                raise ValueError(
+                    f"k = {settings.k} needs {settings.k + 1} training rows, "
+                    f"but a fold has only {fewest}; lower k"
+                )
+            if hasattr(model, "partners"):
+                check_pairs(len(source.target_names), settings.partners)
 
 
 def run_all(
@@ -30,14 +45,12 @@ def run_all(
     if count == 1:
         ((train, test),) = source.splits()
         folding = f"One fold: {len(train)} training rows and {len(test)} test rows"
-    notes = source.file.notes if source.file else []
-    notes = [*notes, *notes_on_sizes(source.splits())]  # a caller may have given other folds
     return Outcome(
         name=source.name,
         summary=source.summary,
         target_names=source.target_names,
         Y=source.codes,
-        notes=list(dict.fromkeys(notes)),
+        notes=list(source.file.notes) if source.file else [],
         folds=count,
         folding=folding,
         runs=runs,
@@ -74,6 +87,7 @@ def _run(entry: Entry, source: Source, with_importance: bool) -> Run:
     predictions = []
     for trial in trials(model, source.X, source.Y_to_fit, announced_folds(), source.answer_names):
         run.seconds += trial.seconds
+        run.test_rows.append(len(trial.test))
         for name, score in trial.scores.items():
             run.scores.setdefault(name, []).append(score)
         run.targets.append(target_scores(source.Y[trial.test], trial.Y_hat))

@@ -16,7 +16,6 @@ from metrics import in_order
 from seem import ROWS, as_labels, blocks, codes_of, column_names, unfitted
 from seem_folds import FOLDS, Folds, Split, counted_folds, each_fold
 from seem_io.data import Data
-from seem_io.encoding import Encoding
 from seem_io.messages import about
 
 
@@ -70,15 +69,15 @@ def _named(name: str, data: Any) -> Source:
 def _of_a_file(name: str, data: Data) -> Source:
     folds = data.folding
     with about(data.path):
-        for _ in each_fold(folds.pairs, data.cells, data.Y):
+        for _ in each_fold(folds.pairs, data.cells, data.labels):
             pass
     return Source(
         name=name,
         place=str(data.path),
         summary=data.summary(),
         X=data.cells,
-        Y=data.Y,
-        Y_to_fit=data.Y,
+        Y=data.labels,
+        Y_to_fit=data.labels,
         feature_names=list(data.features),
         target_names=data.target_names,
         answer_names=data.target_names,
@@ -137,8 +136,8 @@ class Encoded:
         return Encoded(unfitted(self.model), self.data)
 
     def fit(self, cells: Array, Y: Array) -> Encoded:
-        flag_gaps = getattr(self.model, "wants_gap_flags", False)
-        self.encoding = Encoding(self.data.features, cells, self.data.scale, flag_gaps)
+        flag_gaps = any(getattr(part, "wants_gap_flags", False) for part in _parts(self.model))
+        self.encoding = self.data.encoding_for(cells, flag_gaps)
         self.model.fit(self.encoding.of(cells), Y)
         return self
 
@@ -154,3 +153,11 @@ class Encoded:
     def _encoded(self, cells: Array) -> Iterator[Array]:
         """A block at a time, so that memory does not grow with the number of rows."""
         return (self.encoding.of(cells[rows]) for rows in blocks(len(cells), ROWS))
+
+
+def _parts(model: Any) -> list[Any]:
+    """The model, and all that is inside it, such as the steps of a pipeline."""
+    try:
+        return [model, *model.get_params().values()]
+    except (AttributeError, TypeError):
+        return [model]  # it does not tell how it was made

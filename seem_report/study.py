@@ -15,7 +15,7 @@ from seem_report.files import check_output, write_whole
 from seem_report.markup import as_latex, as_markdown
 from seem_report.plots import PICTURES, picture
 from seem_report.results import Entry, Outcome
-from seem_report.running import run_all
+from seem_report.running import check_sizes, run_all
 from seem_report.settings import Settings, settings_of
 from seem_report.sources import Source, sources_of
 from seem_report.text import notes_text, outcome_text, summary_text
@@ -48,6 +48,8 @@ def run_study(
     when_done: Callable[[Source, Outcome], None] = lambda source, outcome: None,
 ) -> Report:
     """The loop over the data sets. The command line shows each one when it is done."""
+    for source in sources:
+        check_sizes(entries, source)
     outcomes = []
     for source in sources:
         outcomes.append(run_all(entries, source, with_importance, with_majority))
@@ -82,6 +84,11 @@ class Report:
     def refused(self) -> list[dict[str, Any]]:
         """The same for those that were too large to run."""
         return [o.as_json(run) for o in self._outcomes for run in o.runs if run.refusal]
+
+    @property
+    def notes(self) -> list[dict[str, str]]:
+        """What was done to each data set, as in the JSON."""
+        return [{"data": o.name, "note": note} for o in self._outcomes for note in o.notes]
 
     def text(self, per_target: bool = False) -> str:
         """The whole report, with what `--per-target` adds if that is asked for."""

@@ -112,15 +112,15 @@ def explanation(
 ) -> str:
     """The paper's Example 2 for the one row of a trace, whose labels are `truth` if known."""
     names = data.target_names
-    lines = list(_heading(data.name, data.summary(), names, data.Y))
+    lines = list(_heading(data.name, data.summary(), names, data.labels))
     lines.append(f"\n{title} Its nearest of {len(train)} training rows:\n")
     rows = [["Row", "Distance", ", ".join(names)]]
     for i, distance in zip(train[trace.neighbors[0]], trace.distances[0], strict=True):
-        rows.append([str(data.rows[i]), f"{distance:.3f}", ", ".join(map(str, data.Y[i]))])
+        rows.append([str(data.rows[i]), f"{distance:.3f}", ", ".join(map(str, data.labels[i]))])
     lines += _grid(rows, ends_in_prose=True)
     for j, name in enumerate(names):
         lines.append(
-            "\n" + _wrap(f"== {name}, with classes {distinct(np.unique(data.Y[train, j]))}")
+            "\n" + _wrap(f"== {name}, with classes {distinct(np.unique(data.labels[train, j]))}")
         )
         if trace.partners[j]:
             answers = zip(trace.partners[j], trace.labels[j][0], trace.eta[j][0], strict=True)

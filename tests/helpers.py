@@ -169,7 +169,12 @@ def changed(old, new):
 
 
 def table_of(column, n):
-    return text_of([["x", "c", "y_a"], *([i, *column(i)] for i in range(n))])
+    return text_of([["x", "c", "y_a"], *([i + 0.5, *column(i)] for i in range(n))])
+
+
+def one_column(cells, name="a.csv"):
+    """A file whose only feature is x."""
+    return write(text_of([["x", "y_a"], *([c, "pq"[i % 2]] for i, c in enumerate(cells))]), name)
 
 
 def with_column(name, cell):
@@ -177,15 +182,13 @@ def with_column(name, cell):
 
 
 NOTES = {
-    "far cell": (changed("2.25", "999999"), "'size'", "line 4", "--scale rank"),
+    "far cell": (changed("2.25", "999999"), "'size'", "line 4", "by rank"),
     "far cells below": (
         with_column("t", lambda i: -9999 if i % 5 == 1 else i % 7),
         "'t'",
         "-9999",
         "line 3",
     ),
-    "row counter": (with_column("nr", lambda i: 1001 + i * 7 % 24), "'nr'", "--drop"),
-    "counter in tens": (with_column("nr", lambda i: 10 * i), "'nr'", "count"),
     "almost constant": (with_column("t", lambda i: 0.3 + 1e-8 * (i == 3)), "'t'", "constant"),
     "totals": (CLEAN + "282,all,total,24\n", "line 26", "y_kind = 'total', y_level = '24'"),
     "descriptions": ("c,y_a\nits colour,its grade\n" + "a,p\nb,q\n" * 3, "line 2", "'its grade'"),

@@ -53,7 +53,8 @@ def test_flare1(run):
         for metric in metrics.METRICS:
             scores = result[metric]
             assert len(scores) == 10
-            assert f"{np.mean(scores):.3f} ± {np.std(scores, ddof=1):.3f}" in out
+            mean = np.average(scores, weights=result["test_rows"])
+            assert f"{mean:.3f} ± {np.std(scores, ddof=1):.3f}" in out
     assert first[0]["exact_match"] != other[0]["exact_match"]
 
 
@@ -86,6 +87,10 @@ def test_the_seed_reaches_the_learner(run):
         ("a.csv -k 0", ["-k", "1 or more"]),
         ("a.csv -k 24", ["k = 24", "lower k"]),
         ("a.csv --method svm", ["'svm'", "mdknn"]),
+        ("a.csv --meth br", ["--meth"]),
+        ("a.csv --numeric size --nominal size", ["both name 'size'"]),
+        ("a.csv --numeric city", ["'Zürich' is not a plain"]),
+        ("a.csv --blank none --labelled-only", ["choose one"]),
         ("a.csv --folds 1", ["1 folds"]),
         ("a.csv --folds batch", ["--folds", "'batch'", "'city'"]),
         ("a.csv --targets last:4", ["--targets", "1 to 3"]),
@@ -213,7 +218,9 @@ def test_a_name_with_a_hash_is_found_again(name, first_in_training, run):
 def test_predict_names_empty_features_and_the_method_used(run):
     write(CLEAN), write("size,city\n?,?\n", "new.csv")
     err = run("a.csv", "--predict", "new.csv", "--method", "br,seem").err
-    assert "'size'; 'city'" in err and "predicting with br" in err
+    assert "a gap in 'size'; a gap in 'city'" in err and "predicting with br" in err
+    write(CLEAN.replace("Zürich", "?"))
+    assert "no row has a value for 'city'" in run("a.csv", "--predict", "new.csv").err
 
 
 def test_keep_copies_cells_as_written(run):
@@ -246,9 +253,9 @@ def test_labels_stay_text_in_a_spreadsheet(label, escaped, run):
 
 def test_output_never_replaces_an_input(refused):
     write(CLEAN), write(CLEAN, "new.csv"), os.link("a.csv", "link.csv")
-    for name in ("a.csv", "./new.csv", "link.csv"):
+    for name in ("a.csv", "./new.csv", "link.csv", "absent/../a.csv", "absent/../link.csv"):
         refused("a.csv", "--predict", "new.csv", "-o", name, saying=["input"])
-        assert Path(name).read_text("utf-8") == CLEAN
+        assert Path(name).resolve().read_text("utf-8") == CLEAN
 
 
 @pytest.mark.parametrize("argv", ["--predict a.csv -o out.csv", "-o out.tex"])
@@ -381,3 +388,80 @@ def test_a_wildcard_that_the_shell_passed_on(run, refused):
     refused("set[1]/?.csv", "--predict", "set[1]/a.csv", saying=["one FILE"])
     refused("set[1]/*.csv", "-o", "set[1]/b.csv", saying=["input"])
     refused("*.tsv", saying=["*.tsv"])
+
+
+@not_on_windows
+def test_a_loop_of_links_gets_a_message(refused):
+    os.symlink("loop.csv", "loop.csv")
+    refused(write(CLEAN), "-o", "loop.csv", saying=["loop.csv", "cannot write"])
+    refused("loop.csv", saying=["loop.csv", "links"])
+
+
+@not_on_windows
+@pytest.mark.parametrize("may_change_group", [True, False])
+def test_new_content_is_never_more_widely_readable_than_the_old(may_change_group, run, monkeypatch):
+    def spy(path, content, write_bytes=Path.write_bytes):
+        seen.append(path.stat())
+        write_bytes(path, content)
+
+    def deny(*_):
+        raise PermissionError(1, "Operation not permitted")
+
+    own_group = Path(write(CLEAN)).stat().st_gid
+    others = [own_group + 1] if os.geteuid() == 0 else set(os.getgroups()) - {own_group}
+    group = min(others, default=own_group)
+    Path(write("old", "out.csv")).chmod(0o640)
+    os.chown("out.csv", -1, group)
+    seen = []
+    monkeypatch.setattr(Path, "write_bytes", spy)
+    if not may_change_group:
+        monkeypatch.setattr(os, "chown", deny)
+    run("a.csv", "--predict", "a.csv", "-o", "out.csv")
+    expected = (group, 0o640) if may_change_group or not others else (own_group, 0o600)
+    for state in (*seen, Path("out.csv").stat()):
+        assert (state.st_gid, state.st_mode & 0o777) == expected
+
+
+def test_a_report_is_saved_even_if_standard_output_fails(run):
+    with contextlib.redirect_stdout(None):
+        err = run(write(CLEAN), write(CLEAN, "b.csv"), "-o", "t.md", status=2).err
+    assert "cannot write the results" in err and "| b |" in Path("t.md").read_text("utf-8")
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="it stands for a full disk")
+def test_main_leaves_standard_output_as_it_found_it():
+    program = f"""if True:
+        import os, sys, seem_cli
+        state = lambda: (sys.stdout, sys.stdout.errors, os.fstat(1).st_rdev)
+        before = state()
+        status = seem_cli.main([{FLARE!r}, "--method", "majority"])
+        sys.exit(status != 2 or state() != before)
+    """
+    with open("/dev/full", "w") as full:
+        done = subprocess.run([sys.executable, "-c", program], cwd=ROOT, stdout=full)
+    assert done.returncode == 0
+
+
+@pytest.mark.parametrize("empty", [",", " , ", '"",""', ",,"])
+def test_a_row_of_empty_cells_is_answered(empty, run):
+    write(CLEAN), write(f"size,city\n{empty}\n1,東京\n\n{empty}\n23,東京\n{empty}\n", "b.csv")
+    answers = run("a.csv", "--predict", "b.csv", "--method", "br").out.split()[1:]
+    assert len(answers) == 5 and (answers[1], answers[3]) == ("None,0", "<=50K,0")
+
+
+def test_a_blank_line_in_a_lone_column_is_refused_unless_it_ends_the_file(run, refused):
+    argv = [write(CLEAN), "--method", "br", "--drop", "city", "--predict"]
+    refused(*argv, write("size\n1\n\n20\n", "b.csv"), saying=["line 3 is blank"])
+    assert len(run(*argv, write('\nsize\n1\n""\n20\n\n', "b.csv")).out.split()) == 4
+
+
+def test_keep_changes_no_answer(run):
+    argv = [write(CLEAN), "--predict", "a.csv", "--method", "br", "--proba"]
+    kept = run(*argv, "--keep", "city").out.splitlines()
+    assert [line.split(",", 1)[1] for line in kept] == run(*argv).out.splitlines()
+
+
+def test_the_json_has_the_notes(run):
+    assert json.loads(run(write(CLEAN), "--json").out)["notes"] == []
+    (note,) = json.loads(run(write(CLEAN.replace("None", "", 1)), "--json").out)["notes"]
+    assert note["data"] == "a" and "left out 1 of 24" in note["note"]

@@ -288,7 +288,8 @@ def test_the_svms_tied_votes_go_to_the_commoner_class():
     cycle = np.array([[0, 1, -1], [-1, 0, 1], [1, -1, 0]])  # each class beats one other
     for commonest in range(3):
         model = LinearSVM().fit(np.eye(4), [0, 1, 2, commonest])
-        model.coef_, model.intercept_ = 0 * model.coef_, cycle * np.add.outer([1, 2, 9], [1, 2, 9])
+        model.coef_[:] = 0
+        model.intercept_[:] = cycle * np.add.outer([1, 2, 9], [1, 2, 9])
         assert model.predict(np.eye(4)).tolist() == [commonest] * 4
         assert model.decision_function(np.eye(4)).argmax(axis=1).tolist() == [commonest] * 4
 

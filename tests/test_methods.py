@@ -16,7 +16,7 @@ import metrics
 from baselines import BR, CP, ECC, ESC, GMML, PAIR, STACK, VOTE, Majority
 from kram import KRAM
 from mdknn import MDKNN
-from seem import SEEM, LinearSVM, SoftmaxRegression
+from seem import SEEM, LinearSVM, Method, SoftmaxRegression
 from seem_cart import CART
 from seem_forest import StackedForest
 
@@ -351,3 +351,65 @@ def test_score_and_hamming_score_accept_the_same_labels():
             predicted = model.predict(X)
             assert outcomes[-1] == outcome(lambda Y=Y, P=predicted: metrics.hamming_score(Y, P)), Y
     assert 0 < outcomes.count("refused") < len(outcomes)
+
+
+@pytest.mark.parametrize("kind", CLASSES)
+def test_a_bad_argument_is_a_value_error(kind):
+    X, Y = dataset(30)
+    without_effect = [(STACK, "k"), (VOTE, "k"), (SoftmaxRegression, "seed")]
+    for name, bad in itertools.product(inspect.signature(kind).parameters, ["x", -1.5, {}]):
+        if name not in ("weighted", "joint") and (kind, name) not in without_effect:
+            with pytest.raises(ValueError, match=name):
+                kind(**{name: bad}).fit(X, Y[:, 0] if kind in LEARNERS else Y)
+
+
+@pytest.mark.parametrize("label", [(1, 2), [1], {1}, {"a": 1}])
+def test_a_collection_is_no_label(label):
+    with pytest.raises(ValueError, match="labels"):
+        BR().fit(np.eye(2), [[label, 0], [label, 1]])
+
+
+@pytest.mark.parametrize("dtype", ["timedelta64[s]", object])
+def test_a_missing_duration_is_a_gap(dtype):
+    X = np.array([[np.timedelta64(1), np.timedelta64("NaT")]], dtype)
+    with pytest.raises(ValueError, match=r"X\[0, 1\] is missing"):
+        BR().fit(X, [0])
+
+
+@pytest.mark.parametrize("learner", LEARNERS)
+def test_a_learner_scores_a_column_as_it_fits_one(learner):
+    X, Y = dataset()
+    model = learner().fit(X, Y[:, :1])
+    assert model.score(X, Y[:, :1]) == model.score(X, Y[:, 0]) > 0.5
+
+
+@pytest.mark.parametrize("model", [SEEM(), BR(), KRAM(), StackedForest(5)], ids=repr)
+def test_scikit_learns_scorers_of_probabilities(model):
+    selection = pytest.importorskip("sklearn.model_selection")
+    X, Y = dataset(K=(2, 2), noise=0.1)
+    assert selection.cross_val_score(model, X, Y, scoring="roc_auc", cv=2).min() > 0.8
+
+
+@pytest.mark.parametrize("parent", [Method, BR, SEEM])
+def test_a_method_with_its_own_proba_keeps_it_whatever_its_learner(parent):
+    class Even(parent):
+        def __init__(self, learner):
+            self.learner = learner
+
+        def _fit(self, X, Y):
+            pass
+
+        def _proba(self, X):
+            return [np.full((len(X), 2), 0.5)]
+
+    X, Y = dataset(K=(2,))
+    assert_allclose(Even(LinearSVM()).fit(X, Y).predict_proba(X)[0], 0.5)
+
+
+@pytest.mark.parametrize("method", [SEEM, MDKNN])
+def test_too_many_pairs_are_refused_unless_partners_cuts_them_down(method):
+    X = dataset(12)[0]
+    Y = np.random.default_rng(0).integers(2, size=(12, 448))
+    with pytest.raises(ValueError, match="100,128 pairs.*partners"):
+        method().fit(X, Y)
+    assert len(method(Centroid(), partners=1).fit(X, Y).pairs_) <= 448

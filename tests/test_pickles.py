@@ -3,7 +3,7 @@
 Never rewrite a stored file. For a new format, add one: run this file with that release's modules
 on the path, and with the oldest NumPy that we allow, since newer ones can open its pickles.
 
-    python tests/test_pickles.py tests/stored/format-2.pickle.gz
+    python tests/test_pickles.py tests/stored/format-3.pickle.gz
 """
 
 import gzip
@@ -11,8 +11,9 @@ import pickle
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
-from helpers import CLEAN, LEARNERS, changed, not_on_windows, write
+from helpers import CLEAN, LEARNERS, changed, dataset, not_on_windows, write
 from numpy.testing import assert_allclose
 
 from baselines import BR, CP, ECC, ESC, GMML, PAIR, STACK, VOTE, Majority
@@ -62,7 +63,8 @@ def test_a_stored_pickle_gives_the_same_answers(path):
             assert_allclose(X_now, X)
             assert_allclose(P_now, P, atol=1e-6)
         assert "majority" in str(compare({"majority": Majority()}, data))
-        data.folds = data.folds[:1]
+        assert len(data.X) == len(data.Y) == 24
+        assert data.test is None or np.array_equal(data.test[0], data.X)  # it is the same file
         assert data.encode({"city": ["東京"], "size": [9]}).shape == (1, len(data.feature_names))
 
 
@@ -77,6 +79,14 @@ def test_a_pickle_holds_no_path_object_and_still_guards_its_input():
     assert data.path == Path("a.csv")
     with pytest.raises(ValueError, match="is an input"):
         compare({"majority": Majority()}, data).write("b.csv")
+
+
+@pytest.mark.parametrize(
+    "model", [BR(), CP(), PAIR(), STACK(), VOTE(), ECC(members=2), GMML(), Majority()], ids=repr
+)
+def test_a_model_that_needs_no_training_rows_holds_none(model):
+    few, many = (len(pickle.dumps(model.fit(*dataset(m, K=(2, 2, 2))))) for m in (300, 3000))
+    assert many - few < 1000
 
 
 if __name__ == "__main__":

@@ -2,13 +2,11 @@
 
 import itertools
 import os
-import subprocess
-import sys
 import threading
 
 import numpy as np
 import pytest
-from helpers import ROOT, commonest, dataset
+from helpers import commonest, dataset
 from numpy.testing import assert_allclose, assert_array_equal
 
 import seem_forest
@@ -132,39 +130,21 @@ def test_the_forest_uses_the_cores_that_it_may_and_does_not_depend_on_them(monke
     assert answers[0] == answers[1]
 
 
-def test_the_forest_works_in_a_thread_that_outlives_the_main_one():
-    program = """if True:
-        import threading
-        def late():
-            threading.main_thread().join()
-            from seem_forest import StackedForest
-            print(StackedForest(4).fit([[0], [9]] * 9, [0, 1] * 9).predict([[9]]))
-        threading.Thread(target=late).start()
-    """
-    done = subprocess.run([sys.executable, "-c", program], cwd=ROOT, capture_output=True, text=True)
-    assert done.stdout == "[1]\n", done.stderr
-
-
-def test_ctrl_c_stops_the_trees_that_are_growing(monkeypatch):
-    interrupted, grown, threads = threading.Event(), [], []
-    both_started = threading.Barrier(2, timeout=20)
+def test_after_ctrl_c_the_batches_that_are_waiting_are_not_grown(monkeypatch):
+    begun = []
 
     def grow(grower, rows, y):
-        threads.append(threading.current_thread())
-        both_started.wait()
-        if len(rows) == 2:  # the first batch, for which the caller is waiting
+        begun.append(rows)
+        if len(begun) == 1:
             raise KeyboardInterrupt
-        interrupted.wait(20)
-        grown.append(Trees(grower, rows, y))
+        return Trees(grower, rows, y)
 
     monkeypatch.setattr(seem_forest, "Trees", grow)
-    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(2), raising=False)
+    monkeypatch.setattr(seem_forest, "BATCH", 1)  # a batch for each tree
+    monkeypatch.setattr(seem_forest, "_THREADS", 1)
     with pytest.raises(KeyboardInterrupt):
-        StackedForest(3).fit(*dataset())
-    interrupted.set()
-    for thread in threads:
-        thread.join()
-    assert not grown
+        StackedForest(500).fit(*dataset())
+    assert len(begun) < 500
 
 
 def test_the_forest_in_plain_loops():

@@ -33,7 +33,6 @@ from seem import SEEM, nearest_neighbors
 from seem_cli import LEARNERS, counts
 from seem_forest import StackedForest
 from seem_io import load
-from seem_io.encoding import Encoding
 
 _Split = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]  # X, Y, and the test rows' X, Y
 _K = 10
@@ -53,10 +52,10 @@ def _synthetic(m: int, d: int, q: int, K: int) -> tuple[np.ndarray, np.ndarray]:
 
 def _splits(args: argparse.Namespace) -> Iterator[tuple[str, _Split]]:
     for path in args.files:
-        data = load(path, args.targets, folds=args.folds)
+        data = load(path, args.targets, folds=args.folds, scale="range")
         train, test = data.folds[0]
-        X = Encoding(data.features, data.cells[train], data.scale).of(data.cells)
-        Y = np.column_stack([np.unique(y, return_inverse=True)[1] for y in data.Y.T])
+        X = data.encoding_for(data.cells[train]).of(data.cells)
+        Y = np.column_stack([np.unique(y, return_inverse=True)[1] for y in data.labels.T])
         yield data.name, (X[train], Y[train], X[test], Y[test])
     for m in [] if args.files else args.rows:
         X, Y = _synthetic(

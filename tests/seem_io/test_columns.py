@@ -29,12 +29,13 @@ def test_missing_cells(missing, run):
 
 def test_missing_replaces_the_usual_words(run):
     write("x,c,y_a\n-999.0,NA,NA\n2,-,p\n,-999,p\n3,a,-\n")
-    assert read("a.csv", missing="-999,-")[1:] == [
+    assert read("a.csv", missing="-999,-", labelled_only=True)[1:] == [
         [None, "NA", "NA"],
         [2, None, "p"],
         [None, None, "p"],
     ]
-    assert "3 rows" in run("a.csv", "--missing", "-999,-", "--folds", "3", "--method", "br").out
+    argv = "a.csv --missing -999,- --folds 3 --method br --labelled-only"
+    assert "3 rows" in run(*argv.split()).out
     assert read(write(ARFF, "a.arff"), missing=[0.25, "東京"])[1:3] == [
         [None, "Zürich", "None", "-1"],
         [1.25, None, "None", "0"],

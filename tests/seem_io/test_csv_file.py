@@ -2,6 +2,7 @@
 
 import csv
 import random
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -41,9 +42,8 @@ def test_other_encodings(encoding, refused):
 AMBIGUOUS = {
     "stray word": (changed("2.25", "big"), "row 3 (line 4)", "'size'", "'big'", "--nominal"),
     "infinity": (changed("2.25", "1e999"), "row 3", "'size'", "finite"),
-    "percentages": (CLEAN.replace(".25", "%"), "row 1", "'size'", "'0%'"),
-    "thousands": (changed("2.25", '"2,250"'), "row 3", "'size'", "thousands"),
-    "points in a comma file": ("x;z;y_a\n1.250;0,5;p\n7;1,5;q\n", "row 1", "'x'", "thousands"),
+    "one unit": (changed("2.25", "2.25%"), "row 3", "'size'", "'2.25%'"),
+    "thousands": ('x,y_a\n7,p\n"2,250",q\n', "row 2", "'x'", "thousands"),
     "short row": (changed("1.25,東京,", "1.25,"), "row 2 (line 3)", "'y_level'", "write ?"),
     "long row": (changed("New York", "New York, NY"), "row 3", "'y_level'", "quote"),
     "open quote": (changed("New York", '"New York'), "line 4", "quote"),
@@ -65,12 +65,11 @@ AMBIGUOUS = {
     "no header": (text_of(ROWS), "line 1", "header"),
     "letter case": (changed("None", "NONE"), "row 1", "'y_kind'", "letter case", "--nominal"),
     "full stop": (changed("<=50K", "<=50K."), "row 13", "'y_kind'", "'<=50K.'"),
-    "identifier": (table_of(lambda i: [f"id{i}", i % 2], 30), "'c'", "--drop"),
     "continuous": (table_of(lambda i: ["a", i / 7], 30), "'y_a'", "continuous"),
     "101 classes": (table_of(lambda i: ["a", i % 101], 300), "'y_a'", "limit of 100"),
     "1,001 values": (table_of(lambda i: [f"v{i % 1001}", 0], 3000), "'c'", "limit of 1,000"),
     "no targets": (CLEAN.replace("y_", ""), "'size', 'city', 'kind', 'level'", "--targets"),
-    "no labels": ("x,y_a\n1,?\n2,?\n", "missing label", "--predict"),
+    "no labels": ("x,y_a\n1,?\n2,?\n", "missing label", "--predict", "--blank"),
     "too few rows": (text_of([HEADER, *ROWS[:5]]), "5 rows", "folds"),
     "header only": (text_of([HEADER]), "no rows"),
     "empty": ("", "empty"),
@@ -88,13 +87,6 @@ def test_long_cells_and_line_breaks_in_quotes():
     cells = ["x" * 200_000, "two\nlines, quoted"]
     table = read(write(text_of([["c", "y_a"], *([cells[i % 2], cells[i % 2]] for i in range(4))])))
     assert table[1:3] == [[cell, cell] for cell in cells]
-
-
-@pytest.mark.parametrize("text", [CLEAN, changed("New York", '"New York')])
-def test_the_csv_modules_limit_is_left_as_it_was(text, capsys):
-    limit = csv.field_size_limit(12345)
-    seem_cli.main([write(text), "--method", "majority"])
-    assert csv.field_size_limit(limit) == 12345
 
 
 def test_reading_holds_no_string_for_each_cell():
@@ -134,7 +126,12 @@ def test_damaged_files_give_a_result_or_a_clear_error(name, text, capsys):
             ]
         )
         argv += rng.choice(
-            [[], [], ["--targets", "last:2"], ["--missing", "0,?", "--scale", "rank"]]
+            [
+                [],
+                [],
+                ["--targets", "last:2"],
+                ["--missing", "0,?", "--scale", "rank", "--labelled-only"],
+            ]
         )
         statuses.add(status := seem_cli.main([*argv, "--method", "br"]))
         out, err = capsys.readouterr()
@@ -144,3 +141,27 @@ def test_damaged_files_give_a_result_or_a_clear_error(name, text, capsys):
             clear = [";", "expected @relation", "must", "is empty", "no rows", "never", "is not"]
             assert any(words in err.splitlines()[-1] for words in clear), err
     assert statuses == {0, 2}
+
+
+def test_threads_can_read_long_cells_together():
+    write(text_of([["c", "y_a"], *(["ab"[i % 2] * 200_000, i % 2] for i in range(8))]))
+    with ThreadPoolExecutor(4) as threads:
+        assert {data.X.shape for data in threads.map(load, ["a.csv"] * 24)} == {(8, 2)}
+
+
+@pytest.mark.parametrize("place", range(5))
+@pytest.mark.parametrize("commas", [(9, 9), (0, 4), (4, 4), (2, 2), (0, 4, 4, 1)])
+def test_a_remark_over_several_lines_is_one_cell(place, commas):
+    remark = "\n".join(", ".join(["hail"] * (n + 1)) for n in commas)
+    rows = [[*row[:place], "fine", *row[place:]] for row in [HEADER, *ROWS]]
+    rows[0][place], rows[4][place] = "remark", remark
+    data = load(write(text_of(rows)))
+    assert len(data.Y) == 24 and data.features["remark"] == ["fine", remark]
+
+
+@pytest.mark.parametrize(
+    "rows", ['1,p,"big\n2,q,a\n3,p,small"\n', '1,p,"big\n?,q,small"\n', '1,p,"big\n2,q,"a b"\n']
+)
+def test_stray_quotes_merge_no_rows(rows):
+    with pytest.raises(ValueError, match="quote on line 3"):
+        load(write("x,y_a,c\n0,q,a\n" + rows + "4,q,a\n"))

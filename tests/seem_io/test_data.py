@@ -4,12 +4,10 @@ import pickle
 from contextlib import nullcontext
 from pathlib import Path
 
-import numpy as np
 import pytest
 from helpers import (
     CLEAN,
     changed,
-    slow_folds,
     text_of,
     write,
 )
@@ -33,16 +31,7 @@ def test_the_encoding_is_fitted_on_the_training_rows(scale, names, expected):
     write("x,same,c,y_a\n?,3,?,q\n21,9,b,p\n2,3,a,p\n", "b.csv")
     data = load("a.csv", scale=scale, test="b.csv")
     assert data.feature_names == ["x", "same", *names, "c=a", "c=?"]
-    assert_allclose(data.X[4:], expected)
-
-
-def test_x_follows_the_fold_that_is_set():
-    data = load(write(CLEAN))
-    whole = data.X
-    data.folds = [(np.arange(12), np.arange(12, 24))]
-    assert_allclose(data.X[:, 0], np.arange(24) / 11)
-    data.folds = slow_folds(24, 3, 0)
-    assert_allclose(data.X, whole)
+    assert_allclose(data.test[0], expected)
 
 
 @pytest.mark.parametrize("scale", ["range", "rank", "none"])
@@ -90,7 +79,7 @@ def test_rows_in_memory_are_encoded_as_the_same_rows_in_a_file(library):
     data = load("a.csv", nominal="code", scale="rank")
     columns = {" flag": [True, False, True], "code": [8.0, None, 7.0], "size": ["2,5", "NA", None]}
     frame = pytest.importorskip(library).DataFrame(columns) if library else columns
-    expected = data.encode(path=write("flag,code,size\ntrue,8,2.5\nfalse,,\ntrue,7,\n", "b.csv"))
+    expected = data.encode(write("flag,code,size\ntrue,8,2.5\nfalse,,\ntrue,7,\n", "b.csv"))
     assert_allclose(data.encode(frame), expected)
 
 
@@ -128,9 +117,9 @@ def test_with_ranks_the_forest_that_is_fitted_on_x_is_the_one_that_compare_score
 
     data = load(write(changed("4.25", "?")), scale="rank", test="a.csv")
     compare({"forest": Spy(2)}, data)
-    assert_allclose(given[0], data.X[:24])
+    assert_allclose(given[0], data.X)
 
 
 def test_each_row_has_its_number_in_its_own_file():
     write("x,y_a\n0,p\n1,?\n2,q\n"), write("x,y_a\n1,?\n1,p\n", "b.csv")
-    assert load("a.csv", test="b.csv").rows.tolist() == [1, 3, 2]
+    assert load("a.csv", test="b.csv", labelled_only=True).rows.tolist() == [1, 3, 2]

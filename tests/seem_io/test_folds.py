@@ -54,7 +54,9 @@ def test_no_group_is_on_both_sides_and_each_row_is_tested_once(shuffle):
         labels = ["?" if sizes[g] > 3 and i % 5 == 0 else "pq"[i % 2] for i, g in enumerate(groups)]
         count = rng.integers(2, len(sizes) + 1)
         path = visits([f"p{g}" for g in groups], labels)
-        data = load(path, groups="patient", folds=count, seed=seed, shuffle=shuffle)
+        data = load(
+            path, groups="patient", folds=count, seed=seed, shuffle=shuffle, labelled_only=True
+        )
         kept = groups[data.rows - 1]
         assert list(data.features) == ["x"] and len(data.folds) == count
         for train, test in data.folds:

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 from helpers import (
     CLEAN,
-    NOTES,
     dataset,
     read,
     slow_folds,
@@ -59,19 +58,16 @@ def test_a_split_is_scaled_unless_it_lies_in_the_unit_range(top, scaled_top):
     assert load("a.mat").X.max() == scaled_top
 
 
-def test_a_fold_column_beside_a_mat_file(run):
-    write_mat(*dataset(), slow_folds(120, 4, 0)), write(NOTES["fold"][0], "b.csv")
-    results = json.loads(run("a.mat", "b.csv", "--folds", "fold", "--method", "br", "--json").out)
-    assert [len(result["exact_match"]) for result in results["results"]] == [4, 3]
+def test_a_slip_in_folds_is_refused(refused):
+    refused(write_mat(*dataset(), slow_folds(120, 4, 0)), "--folds", "5x", saying=["'5x'"])
 
 
 def test_a_files_folds_keep_their_rows_when_one_is_left_out():
     X, Y = np.arange(12.0)[:, None], np.ones((12, 1))
     Y[2] = np.nan
     data = load(write_mat(X, Y, [(np.arange(6), np.arange(6, 12))]))
-    train, test = data.folds[0]
-    assert data.X[train, 0].tolist() == [0, 1, 3, 4, 5]
-    assert data.X[test, 0].tolist() == [6, 7, 8, 9, 10, 11]
+    assert data.X[:, 0].tolist() == [0, 1, 3, 4, 5] and len(data.Y) == 5
+    assert data.test[0][:, 0].tolist() == [6, 7, 8, 9, 10, 11]
 
 
 def test_a_scaled_file_can_still_be_ranked():

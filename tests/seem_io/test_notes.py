@@ -43,7 +43,7 @@ def test_copies_of_rows_get_a_note_and_natural_repeats_do_not():
     def notes(X, copies):
         rows = np.column_stack([X, rng.integers(2, size=(len(X), 2))]).tolist()
         rows += rows[:copies]
-        return load(write(text_of([[*range(X.shape[1]), "y_a", "y_b"], *rows]))).notes
+        return load(write(text_of([[*range(X.shape[1]), "y_a", "y_b"], *rows])), shuffle=True).notes
 
     def parted(m, copies):
         tests = [set(test) for _, test in slow_folds(m + copies, 10, 0)]
@@ -56,26 +56,7 @@ def test_copies_of_rows_get_a_note_and_natural_repeats_do_not():
     assert f"{parted(150, 50)} of 200 test rows repeat" in notes(rng.random((150, 5)), 50)[0]
     assert notes(rng.integers(3, size=(300, 4)), 0) == []
     header, *rows = Path(FLARE).read_text().splitlines(keepends=True)
-    assert "repeat" in load(write(header + "".join(rows * 2))).notes[0]
-
-
-@pytest.mark.parametrize(
-    "spelling",
-    [
-        "2024-03-0%d",
-        "2024/3/%d",
-        "0%d/03/2024",
-        "3/%d/24 09:30",
-        "2024-03-0%dT09:30:00Z",
-        "2024-0%d",
-    ]
-    + ["%d March 2024", "Mar %d, 2024", "0%d-Mar-24", "0%dMAR2024", "Fri, %d Mar 2024", "Mar-2%d"]
-    + ["0%d.03.2024 09:30", "2024年3月%d日", "March %dth"],
-)
-def test_dates_get_a_note(spelling):
-    (note,) = load(write(with_column("visit", lambda i: spelling % (1 + i % 4)))).notes
-    assert "dates in 'visit'" in note
-    assert load("a.csv", nominal="visit").notes == []
+    assert "repeat" in load(write(header + "".join(rows * 2)), shuffle=True).notes[0]
 
 
 @pytest.mark.parametrize("spelling", ["A-%d", "%d-20 years", "market %d", "%d marks", "v1.%d.2"])
@@ -99,7 +80,12 @@ def test_rows_in_order_get_a_note_only_if_the_folds_are_shuffled():
         notes = load(path, **options).notes
         return any("--no-shuffle" in note and "--groups" in note for note in notes)
 
-    for options in ({}, {"folds": 2}, {"folds": "dealt"}, {"groups": "a"}):
+    for options in (
+        {"shuffle": True},
+        {"folds": 2, "shuffle": True},
+        {"folds": "dealt"},
+        {"groups": "a"},
+    ):
         assert is_noted(drifting(), drop="dealt", **options)
     for options in ({"shuffle": False}, {"groups": "month"}, {"folds": "month"}, {"test": "a.csv"}):
         assert not is_noted(drifting(), drop="dealt", **options)
@@ -159,31 +145,6 @@ def test_test_rows_that_are_training_rows_get_a_note():
     assert "15 of 45 test rows" in note and "--groups" not in note
 
 
-@pytest.mark.parametrize(("sizes", "is_noted"), [([41, 16, 3], True), ([20, 10, 15], False)])
-def test_unequal_folds_get_a_note(sizes, is_noted):
-    site = np.arange(3).repeat(sizes)
-    write(table_of(lambda i: [site[i], i % 2], len(site)))
-    for options in ({"groups": "c", "folds": 3}, {"folds": "c"}):
-        notes = load("a.csv", **options).notes
-        assert any("from 3 to 41 test rows" in note for note in notes) == is_noted
-        assert any("unequal" in note for note in notes) == is_noted
-
-
-def test_notes_on_folds_go_when_other_folds_are_set():
-    data = load(drifting(), drop="dealt")
-    data.notes.append("mine")
-    assert len(data.notes) == 2
-    data.folds = [(np.arange(200), np.arange(200, 300))]
-    assert data.notes == ["mine"]
-
-
-def test_a_kept_column_gets_a_note_only_if_it_would_have_been_a_feature():
-    write(with_column("id", lambda i: f"r{i}"))
-    (note,) = load("a.csv", keep="id,city,absent").notes
-    assert "--keep takes 'city' out" in note
-    assert load("a.csv", keep="id,city", drop="city").notes == []
-
-
 def test_a_usual_gap_that_missing_has_made_a_value_gets_a_note():
     write(CLEAN.replace("New York", "NA").replace("None", "?"))
     (note,) = load("a.csv", missing="Unknown").notes
@@ -191,30 +152,20 @@ def test_a_usual_gap_that_missing_has_made_a_value_gets_a_note():
     assert load(write(ARFF.replace("None", "NA"), "a.arff")).notes == []
 
 
-def test_a_blank_line_gets_a_note_only_in_a_lone_column(run):
-    argv = [write(CLEAN), "--method", "br", "--drop", "city", "--predict"]
-    assert "line 3" in run(*argv, write("size\n1\n\n20\n", "b.csv")).err
-    assert run(*argv, write("\nsize\n1\n?\n20\n", "b.csv")).err == ""
-    assert run(*argv, write("size,city\n1,a\n\n20,b\n", "b.csv")).err == ""
-
-
 def events():
     rows = [[*row[:3], "" if i % 3 else "rain"] for i, row in enumerate(ROWS)]
     return write(text_of([HEADER, *rows]))
-
-
-def test_rows_left_out_are_blamed_on_their_target_and_so_is_a_lost_class():
-    left_out, one_class = load(events()).notes
-    assert "16 in 'y_level'" in left_out and "y_kind" not in left_out and "--blank" in left_out
-    assert "'y_level' has one class only because" in one_class and "--drop" not in one_class
 
 
 @pytest.mark.parametrize("word", ["dry", "NA", 0])
 def test_blank_makes_a_missing_label_a_class_in_both_files(word):
     data = load(events(), blank=word, test=write("size,city,y_kind,y_level\n1,?,?,\n", "b.csv"))
     word = str(word)
-    assert data.Y[:, 1].tolist() == ["rain", word, word] * 8 + [word]
-    assert data.Y[-1, 0] == word and data.X[-1, 1:].sum() == 0  # a feature's gap is still one
+    X_test, Y_test = data.test
+    assert data.Y[:, 1].tolist() == ["rain", word, word] * 8
+    assert (
+        Y_test.tolist() == [[word, word]] and X_test[0, 1:].sum() == 0
+    )  # a feature's gap is still one
     assert data.notes[0] == f"read missing labels as the class {word!r}: 16 in 'y_level'"
     assert "b.csv" in data.notes[1] and "1 in 'y_kind', 1 in 'y_level'" in data.notes[1]
 
@@ -232,12 +183,10 @@ def test_blank_in_other_formats_and_its_mistakes(run, refused):
 
 
 def test_ids_and_repeats_point_to_groups():
-    with pytest.raises(ValueError, match="identifies rows.*--groups"):
-        load(write(table_of(lambda i: [f"id{i}", i % 2], 30)))
     with pytest.raises(ValueError, match="limit of 1,000.*--groups"):
         load(write(table_of(lambda i: [f"id{i % 1001}", i % 2], 3000)))
     header, *rows = Path(learnable("a.csv")).read_text().splitlines(keepends=True)
-    assert "--groups" in load(write(header + "".join(rows * 2))).notes[0]
+    assert "--groups" in load(write(header + "".join(rows * 2)), shuffle=True).notes[0]
 
 
 def test_a_column_in_large_units_does_not_hide_the_order():

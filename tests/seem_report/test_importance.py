@@ -40,6 +40,7 @@ def test_importance_puts_a_leak_first_and_shuffles_a_category_whole(folds, run):
     rows = [[i, rng.random(), "uvw"[i % 3], "pqr"[i // 30], "abc"[i % 3]] for i in range(90)]
     write(text_of([["nr", "noise", "shift", "y_job", "y_team"], *rows]))
     argv = ["a.csv", "--method", "br,majority", "--learner", "cart", "--folds", folds]
+    argv += ["--numeric", "nr"]
     br, majority = json.loads(run(*argv, "--importance", "--json").out)["results"]
     assert list(br["importance"]) == ["nr", "noise", "shift"]
     assert br["importance"]["shift"]["y_team"] == pytest.approx(2 / 3, abs=0.05)

@@ -30,7 +30,7 @@ def test_the_tables_hold_the_reports_figures_marks_and_best(run):
     )
     for metric, pair in itertools.product(metrics.METRICS, [results[:2], results[2:]]):
         name = pair[0]["data"]
-        figures = [(np.mean(r[metric]), np.std(r[metric], ddof=1)) for r in pair]
+        figures = [(np.average(r[metric], 0, [20] * 4), np.std(r[metric], ddof=1)) for r in pair]
         br, majority = (f"{mean:.3f} ± {std:.3f}" for mean, std in figures)
         assert f"| {name} | **{br}** | {majority} • |" in markdown
         assert (
@@ -55,8 +55,8 @@ def test_names_stay_text_in_each_table():
     saved = Path("t.tex").read_text("utf-8")
     assert "--" not in saved and ",," not in saved
     unbroken = saved.replace(r"\hspace{0pt}", "").replace(r"{\kern0pt}", "")
-    assert unbroken.count(latex.replace(r"{\kern0pt}", "")) == 13
-    assert Path("t.md").read_text("utf-8").count(r"=a\_b\|c\&d%\*\[x\]\\\<i\>---,,\\n") == 13
+    assert unbroken.count(latex.replace(r"{\kern0pt}", "")) == 16
+    assert Path("t.md").read_text("utf-8").count(r"=a\_b\|c\&d%\*\[x\]\\\<i\>---,,\\n") == 16
     with open("t.csv", newline="") as file:
         assert list(csv.reader(file))[1][:2] == ["'" + name] * 2
     with pytest.raises(ValueError, match=".tex or .md or .csv"):
@@ -134,7 +134,8 @@ def test_mean_ranks_are_over_every_file_and_by_each_metric():
 
     def data(wrong_a, wrong_b):
         rows = [np.arange(3) < np.array(wrong)[:, None] for wrong in (wrong_a, wrong_b)]
-        return np.hstack(rows).astype(int), np.zeros((4, 3), int), [(range(4), range(4))]
+        X = np.hstack(rows).astype(int)
+        return np.vstack([X, X]), np.zeros((8, 3), int), [(range(4), range(4, 8))]
 
     sets = {
         "b in Hamming score and sub-exact match": data([3, 3, 0, 0], [1, 1, 1, 1]),
@@ -153,7 +154,7 @@ def test_the_legend_explains_the_marks_and_details_name_their_file():
     compare({"br": BR(), "majority": Majority()}, sets).write("t.md", per_target=True)
     saved = Path("t.md").read_text("utf-8")
     assert "• |" in saved and "◦ |" not in saved
-    assert "• br is significantly better, ◦ worse" in saved
+    assert "• significantly worse than br, ◦ significantly better than br" in saved
     assert re.findall("### (.*): Accuracy", saved) == ["north", "south"]
 
 
@@ -169,3 +170,12 @@ def test_notes_travel_as_text_and_the_command_line_says_each_once(run):
             line for line in Path(name).read_text("utf-8").splitlines() if "left out" in line
         ]
         assert line.lstrip("| ").startswith("a ") and escaped in line
+
+
+@pytest.mark.parametrize(
+    "address", ["https://example.com/a_b", "WWW.example.com", "me@example.com"]
+)
+def test_an_address_in_markdown_is_no_link(address):
+    compare({f"see {address} *": BR()}, {address: dataset(30)}).write("t.md")
+    saved = Path("t.md").read_text("utf-8")
+    assert f"see `{address}` \\*" in saved and "example" not in re.sub("`.*?`", "", saved)

@@ -96,10 +96,12 @@ def test_compare_refuses_what_it_cannot_run():
 def test_a_test_file_is_one_fold_and_claims_no_significance(run):
     write(CLEAN)
     write("y_level;city;y_kind;size\n-1,0;Zürich;None;1\n0;東京;new;2\n?;東京;None;3\n", "b.csv")
-    out, err = run("a.csv", "--test", "b.csv")
+    out, err = run("a.csv", "--labelled-only", "--test", "b.csv")
     assert "24 training rows and 2 test rows" in out and not re.search("±|\\*|signif", out)
     assert "count as wrong: 'new' in 'y_kind'" in err and "b.csv, left out 1 of 3" in err
-    results = json.loads(run("a.csv", "--test", "b.csv", "--json").out)["results"]
+    results = json.loads(run("a.csv", "--labelled-only", "--test", "b.csv", "--json").out)[
+        "results"
+    ]
     assert (results[1]["hamming_score"], results[1]["first_method"]) == ([0.75], {})
 
 
@@ -171,6 +173,7 @@ def test_a_refused_method_lets_the_others_finish(run):
     assert [[r["method"] for r in part] for part in json.loads(out).values()] == [
         ["majority"],
         ["cp"],
+        [],
     ]
     assert "N/A" in run(*argv, "cp", status=2).out
 
@@ -283,9 +286,46 @@ def test_numbers_in_a_list_stay_numbers_beside_text():
     assert [job() for job in both_loops(ByNumber(), X, Y)] == [[1, 1, 1]] * 2
 
 
-def test_unequal_folds_from_the_caller_get_a_note():
-    folds = [(range(3, 30), range(3)), (range(3), range(3, 30))]
-    assert "from 3 to 27 test rows" in str(compare({"br": BR()}, {"toy": (*dataset(30), folds)}))
+def test_each_fold_weighs_as_much_as_its_rows():
+    """Three wrong rows of 603, all in a fold of their own."""
+    fold_of = np.arange(4).repeat([300, 200, 100, 3])
+    folds = [(fold_of != f, fold_of == f) for f in range(4)]
+    report = compare({"m": Majority()}, {"toy": (np.zeros((603, 1)), fold_of == 3, folds)})
+    assert report.results[0]["test_rows"] == [300, 200, 100, 3]
+    assert re.search(r"\nm +0\.995 ", str(report))
+
+
+def test_the_marks_weigh_the_folds_as_the_means_do():
+    """b is right on each of nine lone rows, and a on the fold that holds nearly all of them."""
+    fold_of = np.r_[np.arange(9), [9] * 500]
+    X = np.c_[fold_of < 9, fold_of == 9]
+    folds = [(fold_of != f, fold_of == f) for f in range(10)]
+    report = compare({"a": Errs(0), "b": Errs(1)}, {"toy": (X, ["0"] * 509, folds)})
+    assert report.results[1]["first_method"]["hamming_score"] == "tie"
+
+
+def test_both_loops_refuse_a_fold_that_trains_on_its_test_rows():
+    for job in both_loops(BR(), *dataset(30), [(range(20), range(20, 30)), (range(21), [20])]):
+        with pytest.raises(ValueError, match="fold 2 trains on some of its test rows"):
+            job()
+
+
+def test_impossible_sizes_are_refused_before_any_fit(monkeypatch):
+    monkeypatch.setattr(BR, "fit", lambda *_: pytest.fail("it was fitted"))
+    X, Y = dataset(30)
+    for method in (SEEM(k=27), MDKNN(k=27), KRAM(k=27)):
+        with pytest.raises(ValueError, match="small: late: k = 27 needs 28 .* only 27"):
+            compare({"br": BR(), "late": method}, {"large": dataset(), "small": (X, Y)})
+    with pytest.raises(ValueError, match="100,128 pairs.*--partners"):
+        compare({"br": BR(), "late": MDKNN()}, {"wide": (X, np.tile(Y, 112))})
+
+
+def test_a_forest_inside_a_pipeline_is_told_of_gaps_too():
+    make_pipeline = pytest.importorskip("sklearn.pipeline").make_pipeline
+    x = np.r_[[np.nan] * 30, [0] * 30, [-1, 1] * 30]
+    data = load(write(text_of([["x", "y_a"], *([a, np.isnan(a)] for a in x)])), test="a.csv")
+    (result,) = compare({"piped": make_pipeline(StackedForest(10))}, data).results
+    assert result["exact_match"] == [1]
 
 
 def test_the_seconds_are_those_of_all_the_folds(monkeypatch):

@@ -1,0 +1,47 @@
+"""Which reader a file gets."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from seem_io.arff_file import mulan_file, read_arff
+from seem_io.columns import Columns
+from seem_io.csv_file import read_csv
+from seem_io.frame import read_frame
+from seem_io.mat_file import read_mat
+from seem_io.table import Table
+
+
+class Reading(NamedTuple):
+    """How to read a file."""
+
+    encoding: str
+    missing: list[str] | None  # the user's words for a gap, in place of the format's
+    header: int | None = None
+    blank: str | None = None  # the class of a missing label
+    labelled_only: bool = False
+
+    def open(self, source: Any, wanted: Callable[[str], bool], every_row: bool = False) -> Columns:
+        """`wanted` tells the column names that the caller expects, which help to find a header.
+
+        every_row  keep a row whose cells are all empty, since it is owed an answer
+        """
+        table: Table
+        if not isinstance(source, Path):
+            table = read_frame(source)
+        elif source.suffix.lower() == ".mat":
+            table = read_mat(source)
+        elif source.suffix.lower() == ".arff":
+            table = read_arff(source, self.encoding)
+        else:
+            table = read_csv(source, self.encoding, wanted, self.missing, self.header, every_row)
+        return Columns.of(table, self.missing)
+
+
+def inputs_of(path: Path) -> list[Path]:
+    """The files that reading this one may open, in full."""
+    xml = mulan_file(path) if path.suffix.lower() == ".arff" else None
+    return [Path(os.path.realpath(own)) for own in (path, xml) if own]

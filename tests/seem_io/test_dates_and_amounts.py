@@ -1,0 +1,184 @@
+"""Dates, clock times and amounts are numbers, in a second file too."""
+
+import _strptime
+import datetime
+
+import numpy as np
+import pytest
+from helpers import one_column, text_of, write
+from numpy.testing import assert_allclose
+
+from seem_io import load
+
+EPOCH = datetime.datetime(1970, 1, 1)
+NEW_YEAR = datetime.datetime(2024, 1, 1)
+DAYS = [NEW_YEAR + datetime.timedelta(7 * i % 366) for i in range(60)]
+MOMENTS = [day + datetime.timedelta(minutes=97 * i % 1440) for i, day in enumerate(DAYS)]
+AMOUNTS = np.random.default_rng(0).uniform(-9000, 9000, 60).round(2).tolist()
+
+
+def numbers(cells, **options):
+    return load(one_column(cells), scale="none", **options).X.ravel().tolist()
+
+
+def seconds(moments):
+    return [(moment - EPOCH).total_seconds() for moment in moments]
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    ["%Y-%m-%d", "%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d. %m. %Y", "%d-%b-%Y"]
+    + ["%b %d, %Y", "%A, %d %B %Y", "%d%b%Y", "%d-%b-%y", "%d/%m/%y", "%m/%d/%y", "%y-%m-%d"]
+    + ["%B %dth, %Y", "%Y年%m月%d日"],
+)
+def test_days(spelling):
+    assert numbers(day.strftime(spelling) for day in DAYS) == seconds(DAYS)
+
+
+@pytest.mark.parametrize(
+    ("spelling", "shift"),
+    [
+        ("%Y-%m-%d %H:%M", 0),
+        ("%Y-%m-%dT%H:%M:%SZ", 0),
+        ("%Y-%m-%dT%H:%M:%S.500000000", 0.5),
+        ("%Y-%m-%d %H:%M:%S+02:00", -7200),
+        ("%m/%d/%Y %I:%M %p", 0),
+        ("%a %b %d %H:%M:%S UTC %Y", 0),
+    ],
+)
+def test_moments(spelling, shift):
+    expected = [x + shift for x in seconds(MOMENTS)]
+    assert numbers(moment.strftime(spelling) for moment in MOMENTS) == expected
+
+
+def test_clock_times_and_months():
+    assert numbers(["0:05", "16:29", "12:00:30 AM", "1:30pm", ""])[:4] == [300, 59340, 30, 48600]
+    assert numbers(["1970-02", "3/1970", "April 1970"]) == [86400 * n for n in (31, 59, 90)]
+
+
+def test_a_birth_with_a_year_of_two_digits_is_in_the_past():
+    year = datetime.date.today().year - 70
+    assert numbers([f"1-Mar-{year % 100:02}"]) == seconds([datetime.datetime(year, 3, 1)])
+
+
+def test_names_are_english_in_any_locale(monkeypatch):
+    """strptime takes its names from this table, which we make as it is in another language."""
+    foreign = _strptime.TimeRE()
+    foreign.update(dict.fromkeys("aAbBp", "(?!)"))
+    monkeypatch.setattr(_strptime, "_TimeRE_cache", foreign)
+    monkeypatch.setattr(_strptime, "_regex_cache", {})
+    with pytest.raises(ValueError):
+        datetime.datetime.strptime("Jan", "%b")
+    assert numbers(["Fri, 2 Jan 1970 1:00 PM"]) == [37 * 3600]
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    ["{} kg", "{}°C", "{}%", "${}", "₹{}", "{} zł", "USD {}", "{} km/h", "{} m2", "{:,.2f}"]
+    + ["${:,.2f}", "{:,.2f} €"],
+)
+@pytest.mark.parametrize("marks", [",.", ".,", " ,", "\u202f,", "'."])
+def test_amounts(spelling, marks):
+    cells = [spelling.format(x).translate(str.maketrans(",.", marks)) for x in AMOUNTS]
+    assert numbers(cells) == AMOUNTS
+    assert load("a.csv", scale="none").encode({"x": cells[::-1]}).ravel().tolist() == AMOUNTS[::-1]
+
+
+def test_signs_lakhs_and_bare_numbers():
+    cells = ["($1,200.50)", "-$3", "$−4", "5-", "$(6)", "$1,23,456", "7"]
+    assert numbers(cells) == [-1200.5, -3, -4, -5, -6, 123456, 7]
+    assert numbers(["1 year", "2 years", "0", "3.5 years"]) == [1, 2, 0, 3.5]
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ('x,z,y_a\n"1,200",0.5,p\n', 1200),
+        ("x;z;y_a\n1.200;0,5;p\n", 1200),
+        ("x;z;y_a\n1,200;5;p\n", 1.2),
+        ("x,z,y_a\n1.200,5,p\n", 1.2),
+        ('x,z,y_a\n"$1,200",5,p\n', 1200),
+        ("x;z;y_a\n1.200 €;5;p\n", 1200),
+        ("x,z,y_a\n$1.200,0.5,p\n", 1.2),
+        ("x,z,y_a\n1.200 €,5,p\n", None),
+        ("x;z;y_a\n1.200;5;p\n", None),
+        ("x;z;w;y_a\n1.200;0,5;0.5;p\n", None),
+    ],
+)
+def test_a_mark_before_three_digits_is_settled_by_the_file_or_refused(text, value):
+    if value:
+        assert load(write(text)).cells[0, 0] == value
+    else:
+        with pytest.raises(ValueError, match="decimals or thousands"):
+            load(write(text))
+
+
+@pytest.mark.parametrize(
+    ("cells", "words"),
+    [
+        (["01/02/2024", "03/02/2024"], "row 1 .*which is the day and which the month"),
+        (["13/02/2024", "14/02/2024", "02/15/2024"], "row 3 .*'02/15/2024' is not a date"),
+        (["2024-02-28", "2024-02-30"], "row 2 .*not a date"),
+        (["2024-02-28", "2024-02-27", "16:29"], "row 3 .*not a date"),
+        (["2024-02-28", "2024-02-27", *["never"] * 9], "'never' is not a date.*--missing"),
+        (["Mar-24", "Apr-24"], "not a date"),
+        ([f"{x} {'kg' if i % 9 else 'lb'}" for i, x in enumerate(AMOUNTS)], "lb' is not a number"),
+        ([f"{x} {('B', 'KB', 'MB')[i % 3]}" for i, x in enumerate(AMOUNTS)], "KB' is not a number"),
+        (["1.2k", "3.4k", "5k", "950"], "'950' is not a number in 'k'"),
+        (["$1", "$2", "€3"], "'€3' is not a number in '\\$'"),
+        (["1.5", "2.5", "3,5"], "'3,5' is not a"),
+    ],
+)
+def test_what_has_no_one_reading_is_refused(cells, words):
+    with pytest.raises(ValueError, match=words):
+        numbers(cells)
+    assert load("a.csv", nominal="x").X.shape[1] == len(set(cells))
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        [f"Ward {i}" for i in range(30)],
+        [f"E{i}.9" for i in range(30)],
+        ["18-24", "25-34", "65+"],
+        ["< 1 year", "1 year", *(f"{i} years" for i in range(2, 10)), "10+ years"],
+        ["36 months", "60 months"],
+        ["09:00-12:00", "12:00-17:00"],
+        ["Jan 1 - Jan 28", "Jan 29 - Feb 25"],
+        ["March", "May"],
+    ],
+)
+def test_bands_and_codes_stay_categories(values):
+    assert load(one_column(values * 5)).X.shape[1] == len(values)
+
+
+def test_numeric_makes_numbers_of_bands():
+    assert numbers(["36 months", "60 months"] * 5, numeric="x") == [36, 60] * 5
+
+
+@pytest.mark.parametrize(
+    ("training", "new", "expected"),
+    [
+        (["13/01/1970", "1/1/1970"], "01/02/1970", 31 * 86400),
+        (["01/13/1970", "1/1/1970"], "01/02/1970", 86400),
+        (["13/01/1970", "1/1/1970"], "1970-01-02", 86400),
+        (["13/01/1970", "1/1/1970"], "01/13/1970", "not a date, day first"),
+        (["1970-01-13", "1970-01-01"], "01/02/1970", "which the month"),
+        (["1.000,5", "2.000"], "1.200", 1200),
+        (["1,000.5", "2,000"], "1.200", 1.2),
+        (["1,000.5", "2,000"], "1,200", 1200),
+        (["1.5 kg", "9 kg"], "3", 3),
+        (["1.5 kg", "9 kg"], "3 lb", "not a number in 'kg'"),
+        (["1.5%", "9%"], "0.03", "not a number in '%'"),
+        (["1.5", "9"], "3 kg", "not a plain"),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:.*outside the training range")
+def test_new_rows_are_read_as_the_training_column_was(training, new, expected):
+    encode = load(one_column(training), scale="none").encode
+    for rows in ({"x": [new]}, write(text_of([["x"], [new]]), "b.csv")):
+        if isinstance(expected, str):
+            with pytest.raises(ValueError, match=expected):
+                encode(rows)
+        else:
+            assert_allclose(encode(rows), [[expected]])

@@ -1,0 +1,213 @@
+"""What a table gets with no options: its folds, its features, its rows and its scales."""
+
+import numpy as np
+import pytest
+from helpers import ARFF, one_column, slow_folds, text_of, write
+
+from baselines import BR
+from kram import KRAM
+from seem_io import load
+from seem_report import compare
+
+
+def saved(name="a.csv", **columns):
+    rows = zip(*(np.asarray(column).tolist() for column in columns.values()), strict=True)
+    return write(text_of([list(columns), *rows]), name)
+
+
+def share_a_fold(data, groups):
+    return all(not set(groups[train]) & set(groups[test]) for train, test in data.folds)
+
+
+def hamming(model, data):
+    (result,) = compare({"model": model}, data).results
+    return np.average(result["hamming_score"], weights=result["test_rows"])
+
+
+def noise(rng, m):
+    return dict(zip("abcd", rng.random((4, m)).round(4), strict=True))
+
+
+# --------------------------------------------------------------------------------- Related rows
+
+
+def panel(rng, patient):
+    """Visits, whose label is a coin flip for each patient."""
+    columns = {
+        name: x[patient] + rng.random(len(patient)) / 99 for name, x in noise(rng, 99).items()
+    }
+    return columns | {"sex": patient % 2, "y_a": rng.integers(2, size=99)[patient]}
+
+
+@pytest.mark.parametrize("seed", [1, 2])  # with 0, the folds' own shuffle would group the rows
+@pytest.mark.parametrize("name", ["p{}", "{}"])
+def test_subjects_share_a_fold(seed, name):
+    rng = np.random.default_rng(seed)
+    patient = rng.permutation(400) % 80
+    names = [name.format(p) for p in patient]
+    data = load(saved(patient=names, **panel(rng, patient)), folds=5)
+    assert share_a_fold(data, patient) and len(data.folds) == 5 and "patient" in data.features
+    assert "5-fold cross-validation on groups by patient" in str(compare({"br": BR()}, data))
+    assert hamming(KRAM(), data) < 0.7 < 0.9 < hamming(KRAM(), load("a.csv", shuffle=True, folds=5))
+    assert repr(load("a.csv", shuffle=True).folds) == repr(slow_folds(400, 10, 0))
+    with pytest.raises(ValueError, match="only 80 groups by patient.*--shuffle"):
+        load("a.csv", folds=81)
+
+
+def test_of_nested_subjects_the_larger_are_kept_and_a_gap_names_nobody():
+    rng = np.random.default_rng(0)
+    patient = rng.permutation(600) % 90
+    family = patient // 3
+    columns = panel(rng, family)
+    names = np.where(np.arange(600) < 70, "", np.char.add("f", family.astype(str)))
+    data = load(saved(patient=patient, family=names, **columns))
+    assert "groups by family" in data.notes[0]
+    assert share_a_fold(data, np.where(names == "", -1 - np.arange(600), family))
+    assert sum((test < 70).any() for _, test in data.folds) > 1
+
+
+def test_an_age_that_decides_a_band_or_subjects_that_leak_nothing_are_no_groups():
+    rng = np.random.default_rng(0)
+    age = rng.integers(20, 70, 400)
+    assert load(saved(age=age, **noise(rng, 400), y_a=age // 10)).notes == []
+    fixed = {"u": age % 2, "v": age % 3}
+    assert load(saved(age=age, **fixed, **noise(rng, 400), y_a=rng.random(400) > 0.5)).notes == []
+
+
+@pytest.mark.parametrize("times", [1, 2, 12])
+def test_rows_in_order_share_a_fold_in_short_runs_with_their_copies(times):
+    walks = np.random.default_rng(0).normal(size=(4, 500)).cumsum(axis=1).round(3)
+    columns = dict(zip("abcd", np.tile(walks, times), strict=True))
+    data = load(saved(**columns, y_a=np.tile(np.arange(500) // 7 % 2, times)))
+    assert "short runs" in data.notes[0]
+    assert share_a_fold(data, np.tile(np.arange(500) // 10, times))
+    assert not share_a_fold(data, np.tile(np.arange(500) // 20, times))
+
+
+def test_copies_share_a_fold_even_behind_an_id():
+    rng = np.random.default_rng(1)
+    first = rng.permutation(300) % 150
+    columns = {name: x[first] for name, x in noise(rng, 150).items()}
+    data = load(saved(nr=np.arange(300), **columns, y_a=rng.integers(2, size=150)[first]))
+    assert share_a_fold(data, first) and "copies" in data.notes[1]
+    assert hamming(KRAM(), data) < 0.65
+
+
+def test_independent_rows_rarely_lose_their_shuffled_folds():
+    rng = np.random.default_rng(0)
+    kinds = [
+        lambda m: rng.normal(size=m).round(2),
+        lambda m: rng.integers(rng.integers(2, m), size=m),
+        lambda m: rng.poisson(30, m),
+        lambda m: rng.choice(list("abc"), m, p=[0.9, 0.07, 0.03]),
+        lambda m: np.char.add("w", rng.integers(m // 3, size=m).astype(str)),
+    ]
+    regrouped = 0
+    for _ in range(200):
+        m = rng.choice([40, 100, 400])
+        columns = {f"x{j}": kinds[kind](m) for j, kind in enumerate(rng.integers(5, size=6))}
+        order = columns["x0"].argsort().argsort()
+        path = saved(**columns, y_a=order * 3 // m, y_b=rng.integers(2, size=m))
+        regrouped += repr(load(path).folds) != repr(slow_folds(m, 10, 0))
+    assert regrouped <= 4
+
+
+# ------------------------------------------------------------------ Columns that name the rows
+
+
+@pytest.mark.parametrize(
+    "ids",
+    [
+        np.arange(60),
+        1000 + 10 * np.random.default_rng(0).permutation(80)[:60],
+        np.random.default_rng(0).integers(1, 500, 60).cumsum(),
+        ["", *range(59)],
+        [f"R{i * 7 % 60}" for i in range(60)],
+        [f"R{i}" for i in range(1200)],
+    ],
+)
+def test_a_column_that_names_the_rows_is_no_feature(ids):
+    rng = np.random.default_rng(1)
+    data = load(saved(ref=ids, a=rng.random(len(ids)), y_a=rng.integers(2, size=len(ids))))
+    assert data.feature_names == ["a"] and "left out 'ref'" in data.notes[0]
+    assert data.encode({"a": data.cells[:1, 0]}).tolist() == data.X[:1].tolist()
+    assert load("a.csv", keep="ref").notes == []
+    with pytest.raises(ValueError, match="no feature is left"):
+        load("a.csv", drop="a")
+
+
+def test_a_row_number_that_a_target_follows_is_the_users_to_settle():
+    saved(nr=np.arange(90), a=np.random.default_rng(0).random(90), y_a=np.arange(90) // 30)
+    with pytest.raises(ValueError, match="'y_a' follows it.*--drop 'nr'.*--numeric 'nr'"):
+        load("a.csv")
+    assert load("a.csv", numeric="nr").feature_names == ["nr", "a"]
+    assert load("a.csv", keep="nr").feature_names == ["a"]
+    assert len(load("a.csv", nominal="nr").feature_names) == 91
+
+
+def test_no_quantity_in_random_order_is_taken_for_an_id():
+    rng = np.random.default_rng(0)
+    for m in rng.integers(12, 200, 25):
+        columns = {f"u{power}": rng.integers(3**power, size=m) for power in range(2, 20)}
+        columns |= {f"l{mean}": rng.lognormal(mean, 1, m).round() for mean in range(3, 15)}
+        columns |= {"distinct": rng.choice(3 * m, m, replace=False), "real": rng.random(m)}
+        assert len(load(saved(**columns, y_a=np.arange(m) % 2)).features) == len(columns)
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [range(49), np.arange(60) / 4, np.datetime64("2024-01-01") + np.arange(60)]
+    + [[f"${i}" for i in range(60)]],
+)
+def test_a_few_settings_fractions_dates_and_amounts_are_no_ids(cells):
+    assert load(one_column(cells)).feature_names == ["x"]
+
+
+# --------------------------------------------------------------------------------- Blank labels
+
+
+def survey(blanks, name="a.csv"):
+    """200 people, of whom the first 20 do not smoke."""
+    what = ["" if i in blanks else "pipe" for i in range(200)]
+    ages = np.random.default_rng(0).random(200)
+    return saved(name, age=ages, y_smokes=np.arange(200) >= 20, y_what=what)
+
+
+@pytest.mark.parametrize(
+    ("blanks", "cost"),
+    [
+        (range(10), ""),
+        (range(11), "y_smokes = 'False'"),
+        (range(50, 70), ""),
+        (range(50, 71), "many"),
+    ],
+)
+def test_blank_labels_may_cost_a_tenth_of_the_rows_and_half_of_a_class(blanks, cost):
+    survey(blanks), survey([], "whole.csv")
+    for path, test in [("a.csv", None), ("whole.csv", "a.csv")]:
+        if cost:
+            with pytest.raises(ValueError, match=f"a.csv: .*{cost}.*--blank.*--labelled-only"):
+                load(path, test=test)
+        data = load(path, test=test, labelled_only=bool(cost))
+        assert len(data.test[1] if test else data.Y) == 200 - len(blanks)
+    assert len(load("a.csv", blank="none").Y) == 200
+
+
+def test_if_every_row_lacks_a_label_the_refusal_names_blank():
+    with pytest.raises(ValueError, match="all 200 rows.*--blank"):
+        load(survey(range(200)), labelled_only=True)
+    with pytest.raises(ValueError, match="all 2 rows.*--blank"):
+        load(write(ARFF.split("@DATA")[0] + "@data\n1,?,None,?\n2,?,?,0\n", "a.arff"))
+
+
+# -------------------------------------------------------------------------------- Far-out cells
+
+
+def test_only_a_column_that_far_cells_would_flatten_is_ranked():
+    x, z = np.random.default_rng(0).random((2, 200))
+    saved(x=np.r_[999999, x[1:]], z=z, y_a=x > 0.5)
+    data, by_range, by_rank = (load("a.csv", scale=scale) for scale in (None, "range", "rank"))
+    assert (data.X == np.c_[by_rank.X[:, 0], by_range.X[:, 1]]).all()
+    assert (data.encode("a.csv") == data.X).all()
+    assert hamming(BR(), by_range) < 0.8 < 0.9 < hamming(BR(), data)
+    assert "flatten the rest of 'x'" in by_range.notes[0]
