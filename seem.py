@@ -8,8 +8,8 @@ textbook.py, which is the same method without the speed and the checks. Read thi
 
 1. `Algorithm1` is the paper.
 2. Then come its parts: the pairs, the neighbour search and three linear learners. Each opens with
-   what it computes, and then says how. Two have a second way, kept for speed: the search and
-   logistic regression can work in float32.
+   what it computes, and then says how. The search and Newton's method can work in float32, for
+   speed. A reader of the paper may stop where the neighbour search begins.
 3. The wrapping, last, can be skipped. It checks the input, turns labels into class codes and
    follows scikit-learn's conventions. It also has `BR` and `Majority`: score those on your data
    too, to see whether SEEM gains anything.
@@ -409,22 +409,103 @@ def sum_over(N: Array, values: Array) -> Array:
     return values.take(N.T, axis=0).sum(axis=0)
 
 
+# ------------------------------------------------------------------------------ Newton's method
+#
+# Logistic regression and softmax are smooth and convex, and about ten of these steps solve them:
+#
+# 1. Solve H step = -gradient, where H is the Hessian. Conjugate gradients need only products H p.
+# 2. Halve the step until it does not go uphill.
+#
+# Several problems can be solved side by side, each in its own row of the arrays.
+
+_GAP = 0.01  # it stops once the gradient puts the objective within this share of its minimum
+_PATIENCE = 1000  # steps, halvings or conjugate gradients; tidy data needs about ten
+_ROUGHLY = 0.1  # along the principal axes, a step will do once its squared residual shrinks so far
+_NEVER_0 = 1e-36  # added to a divisor: nearly the least that float32 holds
+_FLOAT32_SIZE = 1e8  # C sum(x²) bounds the Hessian's condition; float32 can finish below this
+
+
+def _suits_float32(X: Array, C: float) -> bool:
+    return C * (X**2).sum() < _FLOAT32_SIZE
+
+
+def _conjugate_gradients(
+    times_H: Callable, precondition: Callable, b: Array, tolerance: float
+) -> Array:
+    """For each row of b, roughly the x with H x = b.
+
+    times_H(p, i)       H p, for the problems i
+    precondition(r, i)  a cheap guess at H⁻¹ r, such as r over H's diagonal. That evens out unlike
+                        scales, and along the principal axes, where H is nearly diagonal, it is good
+    """
+
+    def dot(a: Array, b: Array) -> Array:
+        return (a * b).sum(axis=1, keepdims=True)
+
+    x = np.zeros_like(b)
+    residual = b.copy()
+    direction = precondition(residual, slice(None))
+    size = dot(residual, direction)
+    enough = tolerance * size
+    for _ in range(_PATIENCE):
+        i = np.flatnonzero(size > enough)  # the rows that are still going
+        if not len(i):
+            break
+        p = direction[i]
+        Hp = times_H(p, i)
+        length = size[i] / dot(p, Hp)
+        x[i] += length * p
+        residual[i] -= length * Hp
+        guess = precondition(residual[i], i)
+        new_size = dot(residual[i], guess)
+        direction[i] = guess + new_size / size[i] * p
+        size[i] = new_size
+    return x
+
+
+def _step_downhill(
+    evaluate: Callable, W: Array, step: Array, objective: Array
+) -> tuple[Array, Array, Array]:
+    """Take the steps, halving each until it does not go uphill (a backtracking line search).
+
+    `evaluate(W, i)` gives the objectives of the problems i, and their rows' probabilities.
+    The result is the new W, and those two for it.
+    """
+    ceiling = objective * (1 + 100 * np.finfo(W.dtype).eps)  # a long sum rounds by about this
+    reached, probabilities = evaluate(W + step, slice(None))
+    for _ in range(_PATIENCE):
+        uphill = reached > ceiling
+        if not uphill.any():
+            break
+        step[uphill] /= 2
+        reached[uphill], probabilities[uphill] = evaluate(W[uphill] + step[uphill], uphill)
+    return W + step, reached, probabilities
+
+
+def _principal_axes(X: Array) -> Array:
+    """Orthonormal columns V along which the rows of X spread: those of X V are orthogonal.
+
+    They are also uncorrelated only if X is centred.
+    """
+    m, d = X.shape
+    if d > m:  # the best w is a mix of the rows, so m axes are enough
+        _, _, axes = np.linalg.svd(X, full_matrices=False)
+        return axes.T
+    _, V = np.linalg.eigh(X.T @ X)
+    return V
+
+
 # -------------------------------------------------------------------------- Logistic regression
 #
 # For each class, with t = +1 on its rows and -1 on the rest, find the w that minimises
 #
 #     |w|² / 2 + C sum(log(1 + exp(-t w·x)))
 #
-# x ends in a 1, so the bias is a weight and is penalised too. This is LIBLINEAR's model, and so is
-# the solver: Newton's method, with each step found by conjugate gradients. All the classes share
-# X, so they are solved side by side: each has a row in W, in T and in the arrays made from them.
+# x ends in a 1, so the bias is a weight and is penalised too. This is LIBLINEAR's model and solver.
+# All the classes share X, so each is a row in W, in T and in the arrays made from them.
 
-_GAP = 0.01  # the solver stops once it has proved the objective within this share of its minimum
-_ROUGHLY = 0.1  # along the principal axes, a step will do once its squared residual shrinks so far
 _CLOSELY = 0.001  # along X's own columns, a rough step can miss the directions that matter most
 _COLUMNS_TO_TURN = 75  # for each class, at most: with more, the axes cost more than they save
-_PATIENCE = 1000  # Newton steps, halvings or conjugate gradients; tidy data needs about ten
-_FLOAT32_SIZE = 1e8  # C sum(x²) bounds the Hessian's condition; float32 can finish below this
 _LARGEST_PROVABLE = 1e13  # beside a larger cell, float64 keeps too few digits of the others
 
 
@@ -455,11 +536,10 @@ def _logistic(X: Array, targets: list[Array], C: float) -> list[_OneVsRest]:
     problems = [(y, c) for y in targets for c in range(y.max() + 1)]
     d = X.shape[1]
     bias_of_1 = np.arange(d) == d - 1  # the weights that give every row the score 1
-    well_conditioned = C * (X**2).sum() < _FLOAT32_SIZE
 
     # A turn onto the principal axes changes no length, and so leaves the objective as it is. It
     # saves most of the conjugate gradients, unless it would mix huge cells into every column.
-    if well_conditioned and d <= _COLUMNS_TO_TURN * len(problems):
+    if _suits_float32(X, C) and d <= _COLUMNS_TO_TURN * len(problems):
         V = _principal_axes(X)
         A = (X @ V).astype(np.float32)  # twice as fast as float64
         turned_W, proved = _solve_in_blocks(A, problems, C, bias_of_1 @ V, _ROUGHLY)
@@ -474,19 +554,6 @@ def _logistic(X: Array, targets: list[Array], C: float) -> list[_OneVsRest]:
     return [_OneVsRest(W_y[:, :-1], W_y[:, -1]) for W_y in np.split(W, ends[:-1])]
 
 
-def _principal_axes(X: Array) -> Array:
-    """Orthonormal columns V along which the rows of X spread: those of X V are orthogonal.
-
-    They are also uncorrelated only if X is centred.
-    """
-    m, d = X.shape
-    if d > m:  # the best w is a mix of the rows, so m axes are enough
-        _, _, axes = np.linalg.svd(X, full_matrices=False)
-        return axes.T
-    _, V = np.linalg.eigh(X.T @ X)
-    return V
-
-
 def _solve_in_blocks(
     A: Array, problems: list[tuple[Array, int]], C: float, bias_of_1: Array, tolerance: float
 ) -> tuple[Array, bool]:
@@ -498,30 +565,41 @@ def _solve_in_blocks(
         sizes = in_class.sum(axis=1)
         log_odds = np.log((sizes + 1) / (len(A) - sizes + 1))
         first_guess = np.outer(log_odds, bias_of_1).astype(A.dtype)  # it can save half the steps
-        W[part], finished = _newton(first_guess, A, 2 * in_class - 1, C, tolerance)
+        W[part], finished = _logistic_newton(first_guess, A, 2 * in_class - 1, C, tolerance)
         proved = proved and finished
     return W, proved
 
 
-def _logistic_objective(W: Array, A: Array, T: Array, C: float) -> tuple[Array, Array]:
-    """Each class's objective, and the probability that it gives to each row's wrong side."""
-    error = -W @ A.T
-    error *= T
-    odds = _safe_exp(error)
-    total = 1 + odds
-    # log1p keeps the tiny losses of separable classes. Where float32 will do, so will a quick log.
-    loss = np.log(total) if A.dtype == np.float32 else np.log1p(odds)
-    np.maximum(loss, error, out=loss)  # where the odds were clipped, the loss is the error itself
-    objective = (W**2).sum(axis=1) / 2 + C * loss.sum(axis=1)
-    return objective, np.divide(odds, total, out=odds)
-
-
-def _newton(W: Array, A: Array, T: Array, C: float, tolerance: float) -> tuple[Array, bool]:
+def _logistic_newton(
+    W: Array, A: Array, T: Array, C: float, tolerance: float
+) -> tuple[Array, bool]:
     """From the guesses W, the best weights for each row of T, and whether all were proved to be."""
+
+    def evaluate(W: Array, i: Any) -> tuple[Array, Array]:
+        """Each class's objective, and the probability that it gives to each row's wrong side."""
+        error = -W @ A.T
+        error *= T[i]
+        odds = _safe_exp(error)
+        total = 1 + odds
+        # log1p keeps the tiny losses of separable classes. Where float32 will do, so will log.
+        loss = np.log(total) if A.dtype == np.float32 else np.log1p(odds)
+        np.maximum(loss, error, out=loss)  # where the odds were clipped, the loss is the error
+        objective = (W**2).sum(axis=1) / 2 + C * loss.sum(axis=1)
+        return objective, np.divide(odds, total, out=odds)
+
+    def times_H(p: Array, i: Any) -> Array:
+        """The Hessian is I + C A' diag(curvature) A."""
+        pulls = p @ A.T
+        pulls *= curvature[i]
+        return p + C * (pulls @ A)
+
+    def precondition(residual: Array, i: Any) -> Array:
+        return residual / diagonal[i]
+
     A2 = A**2
     solution = W.copy()
     unsolved = np.arange(len(T))
-    objective, wrong = _logistic_objective(W, A, T, C)
+    objective, wrong = evaluate(W, slice(None))
     for _ in range(_PATIENCE):
         gradient = W - C * ((T * wrong) @ A)
 
@@ -537,115 +615,40 @@ def _newton(W: Array, A: Array, T: Array, C: float, tolerance: float) -> tuple[A
             W, T, objective, wrong, gradient = (array[~solved] for array in state)
 
         curvature = wrong * (1 - wrong)
-        step = _conjugate_gradients(A, A2, curvature, C, -gradient, tolerance)
-        W, objective, wrong = _step_downhill(W, step, objective, A, T, C)
+        diagonal = 1 + C * (curvature @ A2)
+        step = _conjugate_gradients(times_H, precondition, -gradient, tolerance)
+        W, objective, wrong = _step_downhill(evaluate, W, step, objective)
         solution[unsolved] = W
     return solution, False
 
 
-def _conjugate_gradients(
-    A: Array, A2: Array, curvature: Array, C: float, b: Array, tolerance: float
-) -> Array:
-    """For each row of b, roughly the x with H x = b. H is the Hessian, I + C A' diag(curvature) A.
-
-    The method is preconditioned: each residual is divided by H's diagonal. That evens out columns
-    of unlike scale, and along the principal axes, where H is nearly diagonal, it points the way.
-    """
-
-    def dot(a: Array, b: Array) -> Array:
-        return (a * b).sum(axis=1, keepdims=True)
-
-    diagonal = 1 + C * (curvature @ A2)
-    x = np.zeros_like(b)
-    residual = b.copy()
-    direction = residual / diagonal
-    size = dot(residual, direction)
-    enough = tolerance * size
-    for _ in range(_PATIENCE):
-        i = np.flatnonzero(size > enough)  # the rows that are still going
-        if not len(i):
-            break
-        p = direction[i]
-        pulls = p @ A.T
-        pulls *= curvature[i]
-        Hp = p + C * (pulls @ A)
-        length = size[i] / dot(p, Hp)
-        x[i] += length * p
-        residual[i] -= length * Hp
-        scaled = residual[i] / diagonal[i]
-        new_size = dot(residual[i], scaled)
-        direction[i] = scaled + new_size / size[i] * p
-        size[i] = new_size
-    return x
-
-
-def _step_downhill(
-    W: Array, step: Array, objective: Array, A: Array, T: Array, C: float
-) -> tuple[Array, Array, Array]:
-    """Take the steps, halving each until it does not go uphill (a backtracking line search).
-
-    Returns the new W, and what `_logistic_objective` gives for it.
-    """
-    ceiling = objective * (1 + 100 * np.finfo(A.dtype).eps)  # a long sum rounds by about this
-    reached, wrong = _logistic_objective(W + step, A, T, C)
-    for _ in range(_PATIENCE):
-        uphill = reached > ceiling
-        if not uphill.any():
-            break
-        step[uphill] /= 2
-        shorter = W[uphill] + step[uphill]
-        reached[uphill], wrong[uphill] = _logistic_objective(shorter, A, T[uphill], C)
-    return W + step, reached, wrong
-
-
-# -------------------------------------------------------------------------- The SVM and softmax
+# -------------------------------------------------------------------------------- Whitened rows
 #
-# Both minimise |w|² / (2 C) plus a loss summed over the rows, with a bias that is not penalised,
-# and both by stochastic gradient descent. The textbook's `sgd` takes 2,000 plain steps on random
-# rows, which is enough if X lies in [0, 1]. This differs from it in five ways, in this order:
-#
-# 1. `_Whitened` rescales the rows, so that one length of step suits every direction. On a whitened
-#    row a, a plane's weights and bias are one vector u. Its score is u·a, and its penalty is
-#    penalty·u² / 2, with a factor in `penalty` for each weight.
-# 2. `_Whitened.batches` draws equally many rows of each class, and weighs them by the class's size.
-#    So a rare class is in every batch, and the gradient is still right on average.
-# 3. `_sgd` runs ever longer rounds until one changes little, and warns if none does. Most problems
-#    need under 200 steps, but separable classes can need thousands.
-# 4. `_descend`, which is one round, divides a plane's step by the size of its recent gradients. So
-#    a pair of small classes moves as fast as a pair of large ones.
-# 5. `_svm` trains its planes a tile at a time, and each tile stops when it has settled. A plane
-#    sees only its two classes, so `_svm_tile` adjusts the whitening to them.
-
-
-class _Batch(NamedTuple):
-    rows: Array  # (class, row, d): as many rows of each class
-    weight: Array  # (class, 1, 1): how many of the class's rows each one stands for
-
+# Softmax and the SVM minimise |w|² / (2 C) plus a loss summed over the rows, with a bias that is
+# not penalised. Both work on whitened rows a, on which a plane's weights and bias are one vector u.
+# Its score is u·a, and its penalty is penalty·u² / 2, with a factor in `penalty` for each weight.
 
 _DAMPING = 100  # along an axis with less energy than this over C, the penalty rules: stretch less
-_LEAST_SHARE = 1 / 16  # of the rows: stretched for fewer, the planes of tiny classes creep
-_LONGEST = 30  # a row is shortened to this many times the usual length, or it drowns its batch
+_LEAST_PENALTY = 1e-30  # only cells beyond 1e15 give less, and a solver would then overflow
+_LONGEST = 30  # a row is shortened to this many times the usual length
+_SCALED = 5  # a standard deviation, times sqrt(C): MD-KNN's counts of ten neighbours reach it
 _NARROW = 10  # in a column whose range is below this over sqrt(C), the penalty tames any cell
 _BULK = 0.8  # this share of a column's values shows how far it usually reaches
 _FAR = 5  # and a cell is far out at this many times that reach
-_STEPS_PER_ROOT = 0.5  # of the rows, in the first round: many rows call for a closer answer
-_STEP_LIMITS = 30, 64  # but with fewer it settles too early, and more only cost time
-_BATCH_SHARE = 0.1  # of the rows, in a batch: so even the first round goes through them a few times
-_LEAST_BATCH = 256  # rows: a smaller batch is no quicker
-_CLASS_BATCH = 32  # rows of each class, at least: with fewer, many classes end further off
 
 
 class _Whitened:
-    """The rows of X, as SGD needs them.
+    """The rows of X, as a round cloud.
 
-    SGD takes steps of about one size in every direction, which fails if the rows form a long, thin
-    cloud. Whitening makes the cloud round: centre it, turn it onto its principal axes, and stretch
-    each axis to unit spread. The penalty is stretched too, so this alone only preconditions the
-    problem. But a far-out row is also shortened, and that changes it: the row stays on its side of
-    every plane, and its loss counts for less.
+    A solver crawls if the rows form a long, thin cloud. So centre it, turn it onto its principal
+    axes, and stretch each axis to unit spread. The penalty is stretched too, so this alone only
+    preconditions the problem. But a far-out row is also shortened, and that changes it: the row
+    stays on its side of every plane, and its loss counts for less. Otherwise a few cells that hold
+    a code such as 999999 would cost their columns all their weight.
     """
 
-    def __init__(self, X: Array, C: float, seed: int) -> None:
+    def __init__(self, X: Array, C: float) -> None:
+        self.is_scaled = X.std(axis=0).max() <= _SCALED / C**0.5
         cloud = _tamed(X, C)
         self.mean = cloud.mean(axis=0)
         cloud -= self.mean
@@ -654,45 +657,13 @@ class _Whitened:
         self.damping = _DAMPING / C
         stretch = np.sqrt(len(X) / (self.energy + self.damping))
         self.basis = V * stretch  # w = basis @ u, so |w|² = stretch² · u²
-        self.penalty = np.append(stretch**2 / C, 0).astype(np.float32)  # none on the bias
+        on_weights = np.maximum(stretch**2 / C, _LEAST_PENALTY)
+        self.penalty = np.append(on_weights, 0)  # none on the bias
 
         A = _with_ones((X - self.mean) @ self.basis)
         length = np.sqrt((A**2).mean(axis=1, keepdims=True))  # about 1 for a usual row
-        self.A = (A / np.maximum(length / _LONGEST, 1)).astype(np.float32)
-        self.shuffled = seeded(seed).permutation(len(X))
-        self.steps = int(np.clip(_STEPS_PER_ROOT * len(X) ** 0.5, *_STEP_LIMITS))
-
-    def stretch_kept(self, share: Array) -> Array:
-        """For planes that each learn from a share of the rows, how much of each stretch to keep.
-
-        In fewer rows an axis has less energy, so the penalty rules along more of the axes. If those
-        were stretched in full, a plane would take on weight there that is slow to shrink again.
-        """
-        share = np.maximum(share, _LEAST_SHARE)
-        own_damping = self.damping / share[..., None]
-        # A stretch is 1 / sqrt(energy + damping), but for a factor that cancels here.
-        ratio = np.sqrt((self.energy + self.damping) / (self.energy + own_damping))
-        kept = np.ones((*share.shape, len(self.penalty)), np.float32)  # the bias keeps all of it
-        kept[..., :-1] = ratio
-        return kept
-
-    def by_class(self, y: Array) -> list[Array]:
-        """The indices of each class's rows, in a random order."""
-        shuffled_y = y[self.shuffled]
-        return [self.shuffled[shuffled_y == c] for c in range(y.max() + 1)]
-
-    def batches(self, classes: list[Array]) -> Iterator[_Batch]:
-        """Batches without end, which go round and round each of these classes."""
-        sizes = np.array([len(rows) for rows in classes], np.int64)
-        batch_rows = max(int(_BATCH_SHARE * sizes.sum()), _LEAST_BATCH)
-        b = max(batch_rows // len(classes), _CLASS_BATCH)  # rows of each class
-        b = min(b, max(sizes.max(), 2))  # no more than there are; but BLAS needs two to be quick
-        weight = (sizes / b).astype(np.float32).reshape(-1, 1, 1)
-        for first in itertools.count(0, self.steps * b):  # many are drawn at once, for speed
-            turns = first + np.arange(self.steps * b).reshape(self.steps, b)
-            drawn = [rows[turns % len(rows)] for rows in classes]
-            for indices in np.stack(drawn, axis=1):  # (class, b)
-                yield _Batch(self.A.take(indices, axis=0), weight)
+        self.A = A / np.maximum(length / _LONGEST, 1)
+        self.A32 = self.A.astype(np.float32)  # twice as fast, where its digits will do
 
     def planes_for_X(self, U: Array) -> tuple[Array, Array]:
         """The weights and biases that score the rows of X as U scores the whitened ones."""
@@ -713,60 +684,101 @@ def _tamed(X: Array, C: float) -> Array:
     return X
 
 
-_FIRST_STEP = 1.2  # it moves a usual row's score by about so much: a little over the margin of 1
-_MEMORY = 0.1  # the weight of past gradients: with more, the penalty's small ones take no steps
-_NEVER_0 = 1e-36  # added to a divisor: nearly the least that float32 holds
-_ROUNDS = 9  # at most: separable classes usually take four to six
-_SETTLED = 0.08  # of the objective: a round that changes less leaves a few per cent to gain
+# -------------------------------------------------------------------------------------- Softmax
+#
+# Multinomial logistic regression. With a plane for each class in U, the loss is
+#
+#     sum(-log(P[the row's class])), where a row's P is exp(U a) / sum(exp(U a))
+#
+# The planes depend on one another, so to Newton's method all of U is one problem: one flat row.
 
 
-def _sgd(loss: Callable, loss_gradient: Callable, penalty: Array, steps: int) -> Array:
-    """Descend in rounds, each with twice as many steps, half as long, until one changes little.
-
-    `loss(U)` is taken on all the rows, and `loss_gradient(U)` on the next batch of them. U has the
-    shape of `penalty`: its last axis holds the weights of one plane.
-    """
-
-    def penalised(U: Array) -> float:
-        return (penalty * U**2).sum() / 2
-
-    U = np.zeros_like(penalty)
-    objective = change = np.inf
-    length = _FIRST_STEP
-    for _ in range(_ROUNDS):
-        old_U, old_objective, old_change = U, objective, change
-        U = _descend(U, loss_gradient, penalty, steps, length)
-        objective = loss(U) + penalised(U)
-        # Two poor answers can have the same objective by chance, so the move counts too.
-        change = abs(objective - old_objective) + penalised(U - old_U)
-        # If each change is under half of the last, all those to come add up to less than this one.
-        # If not, SGD is creeping, and may have far to go.
-        if change <= _SETTLED * objective and change < old_change / 2:
-            return U
-        steps *= 2
-        length /= 2
-    warnings.warn("SGD may have stopped short of its minimum; scale X, or lower C", stacklevel=2)
-    return U
+class _Softmax(_Planes):
+    def predict_proba(self, X: Array) -> Array:
+        scores = self.scores(X)
+        return _probabilities(scores, scores.argmax(axis=1))
 
 
-def _descend(
-    U: Array, loss_gradient: Callable, penalty: Array, steps: int, first_length: float
-) -> Array:
-    """A round of RMSProp: each plane's step is divided by the size of its recent gradients."""
-    U = U.copy()
-    power = np.zeros((*U.shape[:-1], 1), np.float32)  # a running mean of each plane's |gradient|²
-    new_share = np.full((U.shape[-1], 1), 1 - _MEMORY, np.float32)
-    for step in range(steps):
-        gradient = loss_gradient(U)
-        gradient += penalty * U
-        power *= _MEMORY
-        power += gradient**2 @ new_share + _NEVER_0
-        length = first_length * (1 - step / steps) ** 2  # it falls to 0, and so does the noise
-        U -= gradient / (np.sqrt(power) / length + penalty)  # + penalty: it does not overshoot 0
-    return U
+def _softmax(A: Array, penalty: Array, y: Array) -> Array:
+    """The best planes U for the whitened rows A."""
+    A2 = A**2
+    penalty = penalty.astype(A.dtype)
+    shape = y.max() + 1, len(penalty)  # of U
+    own = y, np.arange(len(y))  # each row's own class, in an array that is (K, m)
 
+    def evaluate(flat_U: Array, _: Any) -> tuple[Array, Array]:
+        U = flat_U.reshape(shape)
+        scores = U @ A.T
+        scores -= scores.max(axis=0)
+        P = _safe_exp(scores)
+        total = P.sum(axis=0)
+        P /= total
+        loss = np.log(total) - scores[own]
+        objective = (penalty * U**2).sum() / 2 + loss.sum()
+        return objective[None], P[None]
+
+    def times_H(flat_V: Array, _: Any) -> Array:
+        """How the gradient changes as U moves along V."""
+        V = flat_V.reshape(shape)
+        change = V @ A.T  # of the scores
+        change -= np.einsum("km,km->m", P, change)  # of log(P)
+        change *= P  # of P
+        return (penalty * V + change @ A).reshape(1, -1)
+
+    def precondition(residual: Array, _: Any) -> Array:
+        """One vector added to every plane changes no P, so the best planes sum to 0."""
+        guess = residual.reshape(shape) / diagonal
+        return (guess - guess.mean(axis=0)).reshape(1, -1)
+
+    U = np.zeros(shape, A.dtype)
+    U[:, -1] = np.log(np.bincount(y))  # the best biases while the weights are 0
+    flat_U = U.reshape(1, -1)
+    objective, (P,) = evaluate(flat_U, None)
+    for _ in range(_PATIENCE):
+        error = P.copy()
+        error[own] -= 1
+        gradient = penalty * flat_U.reshape(shape) + error @ A
+        diagonal = penalty + (P * (1 - P)) @ A2 + _NEVER_0
+
+        # The objective curves at least as much as the penalty does, which limits how far it can
+        # fall. A bias has no penalty, so its present curvature must serve.
+        least_curvature = np.where(penalty > 0, penalty, diagonal)
+        most_gain = (gradient**2 / least_curvature).sum() / 2
+        if most_gain <= _GAP * (objective - most_gain):
+            break
+
+        step = _conjugate_gradients(times_H, precondition, -gradient.reshape(1, -1), _ROUGHLY)
+        old_objective = objective
+        flat_U, objective, (P,) = _step_downhill(evaluate, flat_U, step, objective)
+        if objective >= old_objective:
+            break  # rounding hides what is left to gain
+    return flat_U.reshape(shape)
+
+
+# -------------------------------------------------------------------------------------- The SVM
+#
+# LIBSVM's linear model. The loss of the plane u for the pair of classes (a, b) is
+#
+#     sum(max(0, 1 - u·x) for x in class a) + sum(max(0, 1 + u·x) for x in class b)
+#
+# It has no curvature for Newton's method, so it is minimised by stochastic gradient descent. The
+# textbook's `sgd` takes 2,000 plain steps on random rows, which is enough if X lies in [0, 1].
+# Besides whitening the rows, this differs from it in five ways, in this order:
+#
+# 1. `_svm` trains its planes a tile at a time. A plane sees only its two classes, so `_svm_tile`
+#    adjusts the whitening to them.
+# 2. `_batches` draws equally many rows of each class, and weighs them by the class's size. So a
+#    rare class is in every batch, and the gradient is still right on average.
+# 3. `_sgd` runs ever longer rounds until one changes little. Most tiles need under 200 steps.
+# 4. `_descend`, which is one round, divides a plane's step by the size of its recent gradients. So
+#    a pair of small classes moves as fast as a pair of large ones.
+# 5. SGD creeps where a class turns on the small values of a skewed column. If a tile does not
+#    settle, `_exact_plane` solves each of its planes instead, which is slower but sure.
 
 _TILE = 2**16  # weights: so many stay in the processor's cache through all their steps
+_LEAST_SHARE = 1 / 16  # of the rows: stretched for fewer, the planes of tiny classes creep
+_STEPS_PER_ROOT = 0.5  # of the rows, in the first round: many rows call for a closer answer
+_STEP_LIMITS = 30, 64  # but with fewer it settles too early, and more only cost time
 _STEPS_PER_ROOT_OF_CLASS = 5  # in a tile's first round, at most: small classes need few steps
 
 
@@ -790,32 +802,35 @@ class _OneVsOne:
         return self.votes(X).argmax(axis=1)
 
 
-def _svm(rows: _Whitened, y: Array) -> _OneVsOne:
-    """LIBSVM's linear model. The loss of the plane u for the pair of classes (a, b) is
-
-        sum(max(0, 1 - u·x) for x in class a) + sum(max(0, 1 + u·x) for x in class b)
+def _svm(rows: _Whitened, y: Array, shuffled: Array) -> _OneVsOne:
+    """`shuffled` is the order in which batches take the rows.
 
     No pair's loss depends on another's plane. So the K × K table of planes is cut into tiles, which
     are trained one by one. A few classes make a single tile. Classes of like size go together,
     since small ones need only a few steps on small batches.
     """
-    classes = rows.by_class(y)
-    K = len(classes)
+    K = y.max() + 1
+    shuffled_y = y[shuffled]
+    classes = [shuffled[shuffled_y == c] for c in range(K)]
     d = len(rows.penalty)
     by_size = np.argsort([len(own) for own in classes], kind="stable")
     classes_per_side = np.ceil((_TILE / d) ** 0.5)
     sides = np.array_split(by_size, np.ceil(K / classes_per_side))
     rows_of = [[classes[c] for c in side] for side in sides]
-    U = np.empty((K, K, d), np.float32)
+    U = np.empty((K, K, d))
     for i, j in itertools.combinations_with_replacement(range(len(sides)), 2):
         tile = _svm_tile(rows, rows_of[i], rows_of[j])
+        if tile is None:
+            tile = _exact_tile(rows, rows_of[i], rows_of[j])
         U[np.ix_(sides[i], sides[j])] = tile
         U[np.ix_(sides[j], sides[i])] = _turned_round(tile)
     return _OneVsOne(*rows.planes_for_X(U), precedence(y))
 
 
-def _svm_tile(rows: _Whitened, small: list[Array], large: list[Array]) -> Array:
-    """The plane of each small class a against each large class b. The two lists may be one.
+def _svm_tile(rows: _Whitened, small: list[Array], large: list[Array]) -> Array | None:
+    """The plane of each small class a against each large class b; None if SGD does not settle.
+
+    The two lists, which hold each class's rows, may be one.
 
     SGD sees each plane in a form that suits its pair. Its weights are stretched for the share of
     the rows that the pair has. And it turns about their middle, as w·(x - middle) + bias: they can
@@ -824,10 +839,10 @@ def _svm_tile(rows: _Whitened, small: list[Array], large: list[Array]) -> Array:
     small_sizes = [len(own) for own in small]
     large_sizes = [len(own) for own in large]
     share = np.add.outer(small_sizes, large_sizes) / len(rows.A)  # (a, b)
-    kept = rows.stretch_kept(share)  # (a, b, d)
+    kept = _stretch_kept(rows, share)  # (a, b, d)
 
-    small_means = np.array([rows.A[own].mean(axis=0) for own in small])
-    large_means = np.array([rows.A[own].mean(axis=0) for own in large])
+    small_means = np.array([rows.A32[own].mean(axis=0) for own in small])
+    large_means = np.array([rows.A32[own].mean(axis=0) for own in large])
     middle = (small_means[:, None] + large_means) / 2  # (a, b, d)
     middle[..., -1] = 0  # the 1 that ends each row stays
 
@@ -837,16 +852,17 @@ def _svm_tile(rows: _Whitened, small: list[Array], large: list[Array]) -> Array:
         planes[..., -1] -= np.einsum("abd,abd->ab", planes, middle)
         return planes
 
-    small_batches = rows.batches(small)
-    large_batches = rows.batches(large)
+    usual_steps = int(np.clip(_STEPS_PER_ROOT * len(rows.A) ** 0.5, *_STEP_LIMITS))
+    small_batches = _batches(rows.A32, small, usual_steps)
+    large_batches = _batches(rows.A32, large, usual_steps)
 
     def loss_gradient(U: Array) -> Array:
         U = on_whitened_rows(U)
-        from_a = _hinge_gradient(U, next(small_batches))  # (a, b, d)
+        from_a = _hinge_gradient(U, *next(small_batches))  # (a, b, d)
         if small is large:
             from_b = from_a  # plane [b, a] is in this tile too
         else:
-            from_b = _hinge_gradient(_turned_round(U), next(large_batches))  # (b, a, d)
+            from_b = _hinge_gradient(_turned_round(U), *next(large_batches))  # (b, a, d)
         gradient = from_a - from_b.swapaxes(0, 1)
         gradient -= gradient[..., -1:] * middle  # the chain rule, back through the move
         gradient *= kept  # and through the stretch
@@ -854,16 +870,31 @@ def _svm_tile(rows: _Whitened, small: list[Array], large: list[Array]) -> Array:
 
     def loss(U: Array) -> float:
         U = on_whitened_rows(U)
-        from_a = _hinge_loss(U, rows.A, small)  # (a, b)
+        from_a = _hinge_loss(U, rows.A32, small)  # (a, b)
         if small is large:
             np.fill_diagonal(from_a, 0)  # no class meets itself
             return 2 * from_a.sum()
-        return from_a.sum() + _hinge_loss(_turned_round(U), rows.A, large).sum()
+        return from_a.sum() + _hinge_loss(_turned_round(U), rows.A32, large).sum()
 
-    steps = min(rows.steps, int(_STEPS_PER_ROOT_OF_CLASS * max(small_sizes) ** 0.5))
-    penalty = rows.penalty * kept**2  # (a, b, d)
-    U = _sgd(loss, loss_gradient, penalty, steps)
-    return on_whitened_rows(U)
+    steps = min(usual_steps, int(_STEPS_PER_ROOT_OF_CLASS * max(small_sizes) ** 0.5))
+    penalty = rows.penalty.astype(np.float32) * kept**2  # (a, b, d)
+    U = _sgd(loss, loss_gradient, penalty, steps, rows.is_scaled)
+    return None if U is None else on_whitened_rows(U)
+
+
+def _stretch_kept(rows: _Whitened, share: Array) -> Array:
+    """For planes that each learn from a share of the rows, how much of each stretch to keep.
+
+    In fewer rows an axis has less energy, so the penalty rules along more of the axes. If those
+    were stretched in full, a plane would take on weight there that is slow to shrink again.
+    """
+    share = np.maximum(share, _LEAST_SHARE)
+    own_damping = rows.damping / share[..., None]
+    # A stretch is 1 / sqrt(energy + damping), but for a factor that cancels here.
+    ratio = np.sqrt((rows.energy + rows.damping) / (rows.energy + own_damping))
+    kept = np.ones((*share.shape, len(rows.penalty)), np.float32)  # the bias keeps all of it
+    kept[..., :-1] = ratio
+    return kept
 
 
 def _turned_round(U: Array) -> Array:
@@ -877,48 +908,172 @@ def _hinge_loss(U: Array, A: Array, classes: list[Array]) -> Array:
     return np.array([np.maximum(0, 1 - margin).sum(axis=1) for margin in margins])
 
 
-def _hinge_gradient(U: Array, batch: _Batch) -> Array:
+def _hinge_gradient(U: Array, batch: Array, weight: Array) -> Array:
     """The gradient of that loss, as a batch estimates it."""
-    inside_margin = U @ batch.rows.swapaxes(1, 2) < 1  # (a, b, row)
-    return (inside_margin * -batch.weight) @ batch.rows
+    inside_margin = U @ batch.swapaxes(1, 2) < 1  # (a, b, row)
+    return (inside_margin * -weight) @ batch
 
 
-class _Softmax(_Planes):
-    def predict_proba(self, X: Array) -> Array:
-        scores = self.scores(X)
-        return _probabilities(scores, scores.argmax(axis=1))
+_BATCH_SHARE = 0.1  # of the rows, in a batch: so even the first round goes through them a few times
+_LEAST_BATCH = 256  # rows: a smaller batch is no quicker
+_CLASS_BATCH = 32  # rows of each class, at least: with fewer, many classes end further off
 
 
-def _softmax(rows: _Whitened, y: Array) -> _Softmax:
-    """Multinomial logistic regression. With a plane for each class in U, the loss is
+def _batches(A: Array, classes: list[Array], at_once: int) -> Iterator[tuple[Array, Array]]:
+    """Batches without end, which go round and round each of these classes.
 
-    sum(-log(P[the row's class])), where a row's P is exp(U x) / sum(exp(U x))
+    Each is its rows, (class, row, d); and how many of its class's rows each one stands for.
     """
-    classes = rows.by_class(y)
-    K = len(classes)
-    batches = rows.batches(classes)
-    truth = np.eye(K, dtype=np.float32)[:, :, None]
+    sizes = np.array([len(rows) for rows in classes], np.int64)
+    batch_rows = max(int(_BATCH_SHARE * sizes.sum()), _LEAST_BATCH)
+    b = max(batch_rows // len(classes), _CLASS_BATCH)  # rows of each class
+    b = min(b, max(sizes.max(), 2))  # no more than there are; but BLAS needs two to be quick
+    weight = (sizes / b).astype(np.float32).reshape(-1, 1, 1)
+    for first in itertools.count(0, at_once * b):  # many are drawn at once, for speed
+        turns = first + np.arange(at_once * b).reshape(at_once, b)
+        drawn = [rows[turns % len(rows)] for rows in classes]
+        for indices in np.stack(drawn, axis=1):  # (class, b)
+            yield A.take(indices, axis=0), weight
 
-    def loss_gradient(U: Array) -> Array:
-        batch = next(batches)
-        scores = U @ batch.rows.swapaxes(1, 2)  # (true class, class, row)
-        P = _safe_exp(scores - scores.max(axis=1, keepdims=True))
-        P /= P.sum(axis=1, keepdims=True)
-        wrong = P * (1 - truth)
-        # This is P - truth. But 1 - P[the true class] would round to 0 on separable classes.
-        errors = batch.weight * (wrong - truth * wrong.sum(axis=1, keepdims=True))
-        return np.tensordot(errors, batch.rows, axes=([0, 2], [0, 1]))  # the sum of error × row
 
-    def loss(U: Array) -> float:
-        total = 0.0
-        for c, own in enumerate(classes):
-            scores = U @ rows.A[own].T  # (class, row)
-            total += np.logaddexp.reduce(scores - scores[c]).sum()
-        return total
+_FIRST_STEP = 1.2  # it moves a usual row's score by about so much: a little over the margin of 1
+_MEMORY = 0.1  # the weight of past gradients: with more, the penalty's small ones take no steps
+_ROUNDS = 7  # at most: the slowest tiles of the paper's data sets need so many
+_SETTLED = 0.08  # of the objective: a round that changes less leaves a few per cent to gain
+# On unscaled rows the penalty is faint, and creeping looks like settling. So SGD must stop quickly.
+_ROUNDS_IF_UNSCALED = 4
+_SETTLED_IF_UNSCALED = 0.01
 
-    penalty = np.tile(rows.penalty, (K, 1))  # a row for each plane
-    U = _sgd(loss, loss_gradient, penalty, rows.steps)
-    return _Softmax(*rows.planes_for_X(U))
+
+def _sgd(
+    loss: Callable, loss_gradient: Callable, penalty: Array, steps: int, is_scaled: bool
+) -> Array | None:
+    """Descend in rounds, each with twice as many steps, half as long, until one changes little.
+
+    `loss(U)` is taken on all the rows, and `loss_gradient(U)` on the next batch of them. U has the
+    shape of `penalty`: its last axis holds the weights of one plane.
+    """
+
+    def penalised(U: Array) -> float:
+        return (penalty * U**2).sum() / 2
+
+    U = np.zeros_like(penalty)
+    objective = change = np.inf
+    length = _FIRST_STEP
+    settled = _SETTLED if is_scaled else _SETTLED_IF_UNSCALED
+    for _ in range(_ROUNDS if is_scaled else _ROUNDS_IF_UNSCALED):
+        old_U, old_objective, old_change = U, objective, change
+        U = _descend(U, loss_gradient, penalty, steps, length)
+        objective = loss(U) + penalised(U)
+        # Two poor answers can have the same objective by chance, so the move counts too.
+        change = abs(objective - old_objective) + penalised(U - old_U)
+        # If each change is under half of the last, all those to come add up to less than this one.
+        # If not, SGD is creeping, and may have far to go.
+        if change <= settled * objective and change < old_change / 2:
+            return U
+        steps *= 2
+        length /= 2
+    return None
+
+
+def _descend(
+    U: Array, loss_gradient: Callable, penalty: Array, steps: int, first_length: float
+) -> Array:
+    """A round of RMSProp: each plane's step is divided by the size of its recent gradients."""
+    U = U.copy()
+    power = np.zeros((*U.shape[:-1], 1), np.float32)  # a running mean of each plane's |gradient|²
+    new_share = np.full((U.shape[-1], 1), 1 - _MEMORY, np.float32)
+    for step in range(steps):
+        gradient = loss_gradient(U)
+        gradient += penalty * U
+        power *= _MEMORY
+        power += gradient**2 @ new_share + _NEVER_0
+        length = first_length * (1 - step / steps) ** 2  # it falls to 0, and so does the noise
+        U -= gradient / (np.sqrt(power) / length + penalty)  # + penalty: it does not overshoot 0
+    return U
+
+
+_LEAST_AIM = 0.05  # of the gap: a step that aims lower soon meets a boundary
+_SHORT_OF_BOUNDARY = 0.99  # of the way to where a variable would reach 0
+_LAST_GAP = 1e-6  # of the objective
+_NEVER_SINGULAR = 1e-13  # of a diagonal: a little over rounding, for when many planes are as good
+
+
+def _exact_tile(rows: _Whitened, small: list[Array], large: list[Array]) -> Array:
+    """The planes that `_svm_tile` seeks, one at a time."""
+    tile = np.zeros((len(small), len(large), len(rows.penalty)))
+    for a, b in np.ndindex(len(small), len(large)):
+        if small is not large or a < b:
+            A = np.vstack([rows.A[small[a]], -rows.A[large[b]]])
+            tile[a, b] = _exact_plane(A, rows.penalty)
+    return tile + _turned_round(tile) if small is large else tile
+
+
+def _exact_plane(A: Array, penalty: Array) -> Array:
+    """The best u for the rows A, each times its side, +1 or -1.
+
+    It is sought along axes that span just these rows, and on which they are whitened again. So
+    there are no more unknowns than rows, and a copied column makes no equation singular.
+    """
+    bias_column = A[:, -1]
+    middle = bias_column @ A[:, :-1] / (bias_column @ bias_column)
+    stretch = np.sqrt(penalty[:-1])  # without it, the penalty is the same along every axis
+    centred = (A[:, :-1] - np.outer(bias_column, middle)) / stretch
+    along_axes, spread, axes = np.linalg.svd(centred, full_matrices=False)
+    used = spread > np.finfo(float).eps * max(A.shape) * spread.max()  # the rest are rounding
+    own_A = np.column_stack([along_axes[:, used], bias_column])
+    v = _interior_point(own_A, np.append(spread[used] ** -2, 0))
+    weights = (v[:-1] / spread[used]) @ axes[used] / stretch
+    return np.append(weights, v[-1] - middle @ weights)
+
+
+def _interior_point(A: Array, penalty: Array) -> Array:
+    """Minimise penalty·u² / 2 + sum(xi), where A u + xi - s = 1, and xi and s are 0 or more.
+
+    A row's xi is its hinge loss, and its s is how far it lies beyond the margin. Their Lagrange
+    multipliers are beta and alpha, which are 0 or more too. At the minimum, and only there,
+
+        penalty u = A' alpha,    alpha + beta = 1,    alpha s = 0,    beta xi = 0
+
+    Each step is Newton's for these equations, but with a small mu in place of the two 0s. That
+    keeps the four variables above 0, in the interior. As mu falls, u nears the minimum.
+    """
+    m, d = A.shape
+    u = np.zeros(d)
+    length = 1.0
+    positive = np.outer([0.5, 0.5, 1, 2], np.ones(m))  # so A u + xi - s = 1, which steps keep
+    alpha, beta, s, xi = positive  # these follow it
+    for _ in range(_PATIENCE):
+        # Once the first equation holds, the gap is the most that is left to gain. Each step shrinks
+        # that equation's residual at least as much as the gap, so the gap says when to stop.
+        residual = alpha @ A - penalty * u
+        gap = alpha @ s + beta @ xi
+        objective = penalty @ u**2 / 2 + xi.sum()
+        if gap <= _LAST_GAP * objective:
+            break
+
+        # With d for a variable's step, Newton's equations are these. Solve the others for d_u.
+        #     penalty d_u - A' d_alpha = residual       s d_alpha + alpha d_s = c
+        #     A d_u + d_xi - d_s = 0                    beta d_xi - xi d_alpha = e
+        aim = max(1 - length, _LEAST_AIM)  # after a short step, aim less far
+        mu = aim * gap / (2 * m)
+        c = mu - alpha * s
+        e = mu - beta * xi
+        D = 1 / (s / alpha + xi / beta)
+        g = c / alpha - e / beta
+        H = np.diag(penalty) + (A.T * D) @ A
+        H[np.diag_indices(d)] *= 1 + _NEVER_SINGULAR
+        d_u = np.linalg.solve(H, residual + (D * g) @ A)
+        d_alpha = D * (g - A @ d_u)
+        d_s = (c - s * d_alpha) / alpha
+        d_xi = (e + xi * d_alpha) / beta
+
+        d_positive = np.array([d_alpha, -d_alpha, d_s, d_xi])
+        steepest_fall = (-d_positive / positive).max()  # as a share of the variable
+        length = _SHORT_OF_BOUNDARY / max(steepest_fall, _SHORT_OF_BOUNDARY)  # 1 at most
+        u += length * d_u
+        positive += length * d_positive
+    return u
 
 
 # ---------------------------------------------------------------------------------- Small tools
@@ -970,8 +1125,10 @@ def _probabilities(log_p: Array, best: Array) -> Array:
 ROWS = 4096  # predicted at a time, so that memory does not grow with their number
 LARGEST = 1e100  # in X: its square, summed over any table, still fits in float64
 _MAX_PAIRS = 100_000  # of dimensions: each is a classifier, in each fold
-_MAX_CLASSES = 2048  # for SGD, whose work grows with the classes squared
-_MAX_WEIGHTS = 2**25  # in all the planes of one SGD classifier: 256 MB
+_MAX_CLASSES = 2048  # for the SVM, whose work grows with the classes squared
+_MAX_WEIGHTS = 2**25  # in all the planes of one SVM: 256 MB
+_MAX_PROBABILITIES = 2**28  # classes times rows, for softmax: 1 GB in float32, held three times
+_TOO_LARGE = "would need too much memory; use the lr or cart learner"
 
 
 class TooLarge(ValueError):
@@ -1329,33 +1486,24 @@ class LogisticRegression(_Linear, ProbabilisticLearner):
         return _logistic(X, targets, self._checked_C())
 
 
-class _SGD(_Linear):
-    def __init__(self, C: float = 1.0, seed: int = 0) -> None:
-        self.C = C
-        self.seed = seed
-
-    def _whiten(self, X: Array, K: int, planes: int) -> _Whitened:
-        """The rows for SGD, unless the job is too large."""
-        C = self._checked_C()
-        d = X.shape[1]
-        if K > _MAX_CLASSES or planes * (d + 1) > _MAX_WEIGHTS:
-            raise TooLarge(
-                f"{type(self).__name__} over {K:,} classes and {d:,} features would need "
-                "too much memory; use the lr or cart learner"
-            )
-        return _Whitened(X, C, self.seed)
-
-
-class LinearSVM(_SGD):
+class LinearSVM(_Linear):
     """The paper's SVM: a plane for each pair of classes, then a vote, as in LIBSVM.
 
     `coef_[a, b]` and `intercept_[a, b]` favour class a over class b, and are minus those of [b, a].
     """
 
+    def __init__(self, C: float = 1.0, seed: int = 0) -> None:
+        self.C = C
+        self.seed = seed
+
     def _train(self, X: Array, targets: list[Array]) -> Sequence[Classifier]:
         K = int(max(y.max() for y in targets)) + 1
-        rows = self._whiten(X, K, planes=K * K)
-        return [_svm(rows, y) for y in targets]
+        d = X.shape[1]
+        if K > _MAX_CLASSES or K * K * (d + 1) > _MAX_WEIGHTS:
+            raise TooLarge(f"LinearSVM over {K:,} classes and {d:,} features {_TOO_LARGE}")
+        shuffled = seeded(self.seed).permutation(len(X))
+        rows = _Whitened(X, self._checked_C())
+        return [_svm(rows, y, shuffled) for y in targets]
 
     def decision_function(self, X: ArrayLike) -> Array:
         """(n, K): each class's votes, and a fraction that grows with its summed margins.
@@ -1371,13 +1519,24 @@ class LinearSVM(_SGD):
         return self._classifier.votes(X) + fraction
 
 
-class SoftmaxRegression(_SGD, ProbabilisticLearner):
-    """Multinomial logistic regression. Not the paper's LR, and often better than it."""
+class SoftmaxRegression(_Linear, ProbabilisticLearner):
+    """Multinomial logistic regression. Not the paper's LR, and often better than it.
+
+    Nothing in it is random, so `seed` has no effect.
+    """
+
+    def __init__(self, C: float = 1.0, seed: int = 0) -> None:
+        self.C = C
+        self.seed = seed
 
     def _train(self, X: Array, targets: list[Array]) -> Sequence[Classifier]:
         K = int(max(y.max() for y in targets)) + 1
-        rows = self._whiten(X, K, planes=K)
-        return [_softmax(rows, y) for y in targets]
+        if K * len(X) > _MAX_PROBABILITIES:
+            raise TooLarge(f"softmax over {K:,} classes and {len(X):,} rows {_TOO_LARGE}")
+        C = self._checked_C()
+        rows = _Whitened(X, C)
+        A = rows.A32 if _suits_float32(X, C) else rows.A
+        return [_Softmax(*rows.planes_for_X(_softmax(A, rows.penalty, y))) for y in targets]
 
 
 def train(learner: Trainable | None, X: Array, targets: Sequence[Array]) -> list[_Renumbered]:

@@ -11,7 +11,8 @@ A row has several targets, called dimensions, and each dimension has several cla
 "Ours" marks a choice that the papers leave open. docs/tutorial.md shows why the methods work.
 
 Nothing here is checked or made quick. The command reads only a tidy CSV file: no gaps, and two or
-more columns named y_... Give any other file to seem.py, which computes the same things.
+more columns named y_... Give any other file to seem.py. Its scores are near these, but not
+the same, since its learners come nearer to their minimum.
 """
 
 import csv
@@ -170,7 +171,7 @@ def sgd(
 ) -> Callable[[Array], Array]:
     """A function from rows to scores, whose W roughly minimises |W|² / 2 + C sum(loss(X W, T)).
 
-    In seem.py, `_sgd` runs on whitened rows, of any scale, until it has stopped gaining.
+    In seem.py, only the SVM uses SGD: on whitened rows, of any scale, until it has stopped gaining.
     """
     X = np.column_stack([X, np.ones(len(X))])  # the weight of this last column is the bias
     W = np.zeros((X.shape[1], T.shape[1]))
@@ -270,6 +271,7 @@ def cross_validate(method: Callable, X: Array, Y: Array, folds: int = 10) -> Arr
 
 def main(path: str, folds: int = 10) -> None:
     X, Y = read(path)
+    print(f"X has the shape {X.shape}, and Y {Y.shape}")  # one gap makes a whole column one-hot
     for method in (br, seem, mdknn):
         Y_hat = cross_validate(method, X, Y, folds)
         metrics = hamming_score, exact_match, sub_exact_match

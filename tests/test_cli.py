@@ -20,6 +20,7 @@ from helpers import (
     HEADER,
     ROOT,
     ROWS,
+    dataset,
     learnable,
     not_on_windows,
     text_of,
@@ -75,7 +76,9 @@ def test_k_sweeps_the_methods_that_have_one(run):
 
 
 def test_the_seed_reaches_the_learner(run):
-    argv = [learnable("a.csv"), "--predict", "a.csv", "--proba", "--learner", "softmax", "--seed"]
+    X, Y = dataset(600, noise=2)
+    write(text_of([[*"abcde", "y_1", "y_2", "y_3", "y_4"], *np.c_[X, Y].tolist()]))
+    argv = ["a.csv", "--predict", "a.csv", "--method", "br", "--learner", "svm", "--seed"]
     assert run(*argv, "1").out == run(*argv, "1").out != run(*argv, "2").out
 
 

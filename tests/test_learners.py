@@ -4,7 +4,7 @@ import itertools
 
 import numpy as np
 import pytest
-from helpers import LEARNERS, Centroid, dataset
+from helpers import LEARNERS, Centroid, dataset, peak_bytes
 from numpy.testing import assert_allclose, assert_array_equal
 
 from baselines import BR, CP, ECC, ESC
@@ -191,20 +191,133 @@ def test_softmax_nears_its_minimum_on_separable_classes(scale):
     assert log_objective(w) < optimize.minimize(log_objective, w, method="L-BFGS-B").fun + 0.05
 
 
-def test_sgd_warns_if_its_last_round_still_gains():
-    X, y = separable(0)
-    with pytest.warns(UserWarning, match="SGD may have stopped short"):
-        SoftmaxRegression().fit(1e7 * X, y)
+def awkward(kind, rng, m=150):
+    """X, and three classes. No row is so far out that it would be shortened."""
+    Z = rng.normal(size=(m, 4))
+    by_planes = (Z[:, :3] + (kind != "separable") * rng.normal(size=(m, 3)) / 2).argmax(axis=1)
+    y = np.arange(m) % 3
+    return {
+        "nothing or an amount": (np.c_[(y > 0) * rng.gamma(0.5, 500, m), Z], y),
+        "skewed": (100 * rng.gamma(0.4, 1, (m, 1)) * np.exp(Z / 3), by_planes),
+        "collinear": (np.c_[Z, 1e4 * Z, Z[:, 0] + Z[:, 1]], by_planes),
+        "separable": (1e3 * Z, by_planes),
+        "wide": (30 * rng.normal(size=(21, 40)), y[:21]),
+        "tiny classes": (1e4 * Z[:7], y[:7]),
+    }[kind]
+
+
+AWKWARD = ["nothing or an amount", "skewed", "collinear", "separable", "wide", "tiny classes"]
+
+
+def least_hinge(X, t):
+    """The SVM's minimum: Newton's method on a hinge whose corner is rounded less and less."""
+    A = np.c_[X, np.ones(len(X))] * t[:, None]
+    penalty = np.r_[np.ones(X.shape[1]), 0]
+    w = np.zeros(len(penalty))
+    for width in 0.3 ** np.arange(16):
+
+        def smooth(w, width=width):
+            return penalty @ w**2 / 2 + width * np.logaddexp(0, (1 - A @ w) / width).sum()
+
+        def derivatives(w, width=width):
+            p = np.exp(-np.logaddexp(0, (A @ w - 1) / width))
+            return penalty * w - p @ A, np.diag(penalty) + (A.T * (p * (1 - p) / width)) @ A
+
+        w = newton(smooth, derivatives, w)
+    return penalty @ w**2 / 2 + np.maximum(0, 1 - A @ w).sum()
+
+
+def newton(objective, derivatives, w):
+    for _ in range(60):
+        gradient, H = derivatives(w)
+        s = (abs(np.diag(H)) + 1e-30) ** -0.5
+        step = s * np.linalg.lstsq(H * np.outer(s, s), s * gradient, rcond=None)[0]
+        before = objective(w)
+        w = next((w - step / 2**i for i in range(40) if objective(w - step / 2**i) < before), w)
+        if objective(w) > before * (1 - 1e-6):
+            break
+    return w
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("kind", AWKWARD)
+def test_the_svm_nears_its_minimum_on_awkward_tables(kind, seed):
+    X, y = awkward(kind, np.random.default_rng(seed))
+    pairs = [(np.isin(y, pair), pair[0]) for pair in itertools.combinations(range(3), 2)]
+    best = sum(least_hinge(X[rows], np.where(y[rows] == a, 1, -1)) for rows, a in pairs)
+    assert svm_objective(LinearSVM().fit(X, y), X, y) == pytest.approx(best, rel=0.05, abs=0)
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("kind", AWKWARD)
+def test_softmax_nears_its_minimum_on_awkward_tables(kind, seed):
+    X, y = awkward(kind, np.random.default_rng(seed))
+    A = np.c_[X, np.ones(len(X))]
+    penalty = np.tile(np.r_[np.ones(X.shape[1]), 0], 3)
+
+    def log_P(w):
+        scores = A @ w.reshape(3, -1).T
+        return scores - np.logaddexp.reduce(scores, axis=1, keepdims=True)
+
+    def objective(w):
+        return penalty @ w**2 / 2 - log_P(w)[np.arange(len(y)), y].sum()
+
+    def derivatives(w):
+        P = np.exp(log_P(w))
+        curvature = P[:, :, None] * (np.eye(3) - P[:, None])
+        H = np.einsum("mkl,mi,mj->kilj", curvature, A, A, optimize=True).reshape(len(w), -1)
+        return penalty * w + ((P - np.eye(3)[y]).T @ A).ravel(), np.diag(penalty) + H
+
+    model = SoftmaxRegression().fit(X, y)
+    reached = objective(np.c_[model.coef_, model.intercept_].ravel())
+    best = objective(newton(objective, derivatives, 0 * penalty))
+    assert reached == pytest.approx(best, rel=0.01, abs=0)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_sgd_does_not_settle_early_among_far_out_cells(seed, monkeypatch):
+    rng = np.random.default_rng(seed)
+    X = rng.lognormal(0, 3, (2600, 5))
+    y = (np.log(X) @ rng.normal(size=(5, 3)) + rng.normal(size=(2600, 3))).argmax(axis=1)
+    by_sgd = LinearSVM().fit(X[:600], y[:600]).score(X[600:], y[600:])
+    monkeypatch.setattr("seem._sgd", lambda *_: None)
+    assert by_sgd > LinearSVM().fit(X[:600], y[:600]).score(X[600:], y[600:]) - 0.04
+
+
+def test_the_exact_planes_are_libsvms_in_every_tile(monkeypatch):
+    svm = pytest.importorskip("sklearn.svm")
+    monkeypatch.setattr("seem._sgd", lambda *_: None)
+    X, y = small_separable_classes()
+    X = np.vstack([X, X[-1]])  # one row in two classes
+    y = np.r_[y, 22]
+    ours, peer = LinearSVM().fit(X, y), svm.SVC(kernel="linear", tol=1e-8).fit(X, y)
+    assert svm_objective(ours, X, y) == pytest.approx(svm_objective(peer, X, y), rel=1e-4)
+    assert_array_equal(ours.coef_, -ours.coef_.swapaxes(0, 1))
+
+
+@pytest.mark.parametrize("scale", [0, 1e3, 1e8])
+def test_the_exact_solver_ends_where_many_planes_are_as_good(scale, monkeypatch):
+    monkeypatch.setattr("seem._sgd", lambda *_: None)
+    rng = np.random.default_rng(0)
+    for m in [2, 3, 8, 30, 300] * 4:
+        kind = rng.integers(2, size=m)
+        X, y = scale * rng.normal(size=(2, 3))[kind], rng.permutation(m) % 2
+        most_right = sum(np.bincount(y[kind == own]).max() for own in set(kind))
+        assert LinearSVM().fit(X, y).score(X, y) == (most_right if scale else (m + 1) // 2) / m
 
 
 @pytest.mark.parametrize("learner", [LinearSVM, SoftmaxRegression])
-def test_sgd_warns_if_it_creeps(learner):
-    """The class is whether a skewed amount is above 0, so its best weight is very large."""
-    rng = np.random.default_rng(0)
-    y = rng.random(400) < 0.75
-    X = np.c_[y * rng.lognormal(4.7, 1.4, 400), rng.normal(size=(400, 3))]
-    with pytest.warns(UserWarning, match="SGD may have stopped short"):
-        learner().fit(X, y)
+def test_huge_separable_rows_overflow_nothing(learner, monkeypatch):
+    monkeypatch.setattr("seem._sgd", lambda *_: None)
+    for seed in range(10):
+        X = 1e80 * np.sort(np.random.default_rng(seed).normal(size=(8, 1)), axis=0)
+        assert learner().fit(X, np.arange(8) // 4).score(X, np.arange(8) // 4) == 1
+
+
+def test_softmax_on_many_tiny_classes_holds_a_few_tables_of_probabilities():
+    X = np.random.default_rng(0).random((900, 5))
+    y = np.r_[np.arange(300), np.zeros(600, int)]
+    assert peak_bytes(lambda: SoftmaxRegression().fit(X, y)) < 8 * 300 * 900 * 4
 
 
 def small_separable_classes():
@@ -252,7 +365,7 @@ def test_logistic_regression_reaches_its_minimum_on_codes_and_wide_tables(m, d, 
 
 @pytest.mark.parametrize("learner", [LinearSVM, SoftmaxRegression])
 @pytest.mark.parametrize("size", [1e4, 1e9])
-def test_one_far_cell_does_not_spoil_sgd(learner, size):
+def test_one_far_cell_does_not_spoil_a_learner(learner, size):
     X, Y = dataset(3000, noise=0.1)
     X, T, y, truth = X[:1000], X[1000:], Y[:1000, 0], Y[1000:, 0]
     tidy = learner().fit(X, y).score(T, truth)
@@ -260,8 +373,7 @@ def test_one_far_cell_does_not_spoil_sgd(learner, size):
 
 
 @pytest.mark.parametrize("learner", [LinearSVM, SoftmaxRegression])
-@pytest.mark.filterwarnings("ignore:SGD may have stopped short")  # it creeps, but answers well
-def test_heavy_tails_do_not_spoil_sgd(learner):
+def test_heavy_tails_do_not_spoil_a_learner(learner):
     X = np.random.default_rng(0).lognormal(0, 2, (3000, 4))
     y = (X[:, :3] * [1, 2, 3]).argmax(axis=1)  # planes separate these classes
     assert learner().fit(X[:1000], y[:1000]).score(X[1000:], y[1000:]) > 0.95
@@ -320,10 +432,11 @@ def test_learners_need_no_scaling(learner, change):
 
 
 @pytest.mark.parametrize(
-    "learner, K, d", [(LinearSVM, 2049, 2), (SoftmaxRegression, 2049, 2), (LinearSVM, 1024, 32)]
+    ("learner", "K", "d"),
+    [(LinearSVM, 2049, 2), (LinearSVM, 1024, 32), (SoftmaxRegression, 16385, 1)],
 )
-def test_sgd_refuses_too_many_classes(learner, K, d):
-    with pytest.raises(ValueError, match=f"{K:,} classes and {d} features.*memory"):
+def test_too_many_classes_are_refused(learner, K, d):
+    with pytest.raises(ValueError, match=f"{K:,} classes and .*memory"):
         learner().fit(np.random.default_rng(0).random((K, d)), np.arange(K))
 
 

@@ -161,6 +161,7 @@ OTHER_VALUES = {
     "weighted": False, "ridge": 100, "t": 1, "gamma": 0.01, "rivals": 1, "rounds": 3,
     "min_samples_split": 40, "trees": 3, "joint": True, "C": 0.01,
 }  # fmt: skip
+WITHOUT_EFFECT = [(STACK, "k"), (VOTE, "k"), (SoftmaxRegression, "seed")]
 CLASSES = [SEEM, MDKNN, BR, CP, PAIR, STACK, VOTE, ECC, ESC, GMML, KRAM, StackedForest, *LEARNERS]
 
 
@@ -172,7 +173,7 @@ def test_every_argument_changes_the_answers(kind):
     before = kind(**usual).fit(X[:100], Y).predict(X)
     assert_array_equal(kind(**usual).fit(X[:100], Y).predict(X), before)
     for name in inspect.signature(kind).parameters:
-        if (kind, name) not in [(STACK, "k"), (VOTE, "k")]:  # these use no neighbours
+        if (kind, name) not in WITHOUT_EFFECT:
             changed = kind(**usual | {name: OTHER_VALUES[name]}).fit(X[:100], Y)
             assert (changed.predict(X) != before).any(), name
 
@@ -356,9 +357,8 @@ def test_score_and_hamming_score_accept_the_same_labels():
 @pytest.mark.parametrize("kind", CLASSES)
 def test_a_bad_argument_is_a_value_error(kind):
     X, Y = dataset(30)
-    without_effect = [(STACK, "k"), (VOTE, "k"), (SoftmaxRegression, "seed")]
     for name, bad in itertools.product(inspect.signature(kind).parameters, ["x", -1.5, {}]):
-        if name not in ("weighted", "joint") and (kind, name) not in without_effect:
+        if name not in ("weighted", "joint") and (kind, name) not in WITHOUT_EFFECT:
             with pytest.raises(ValueError, match=name):
                 kind(**{name: bad}).fit(X, Y[:, 0] if kind in LEARNERS else Y)
 

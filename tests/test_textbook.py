@@ -88,7 +88,8 @@ def test_read_gives_what_seem_py_reads():
 def test_the_command_scores_the_cross_as_seem_py_does(capsys, monkeypatch):
     monkeypatch.setattr(textbook, "sgd", functools.partial(textbook.sgd, steps=1000))
     textbook.main(CROSS, folds=2)
-    lines = capsys.readouterr().out.splitlines()
+    shapes, *lines = capsys.readouterr().out.splitlines()
+    assert "(600, 2)" in shapes
     for line, method in zip(lines, (BR, SEEM, MDKNN), strict=True):
         name, *scores = line.split()
         expected = metrics.cross_validate(method(), *textbook.read(CROSS), 2)
