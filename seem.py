@@ -692,6 +692,8 @@ def _tamed(X: Array, C: float) -> Array:
 #
 # The planes depend on one another, so to Newton's method all of U is one problem: one flat row.
 
+_FLATTENING = 1e-6  # on skewed rows, the curvature can fall to this share on the way down
+
 
 class _Softmax(_Planes):
     def predict_proba(self, X: Array) -> Array:
@@ -741,8 +743,8 @@ def _softmax(A: Array, penalty: Array, y: Array) -> Array:
         diagonal = penalty + (P * (1 - P)) @ A2 + _NEVER_0
 
         # The objective curves at least as much as the penalty does, which limits how far it can
-        # fall. A bias has no penalty, so its present curvature must serve.
-        least_curvature = np.where(penalty > 0, penalty, diagonal)
+        # fall. Where the penalty is faint, or 0 as on a bias, the present curvature must serve.
+        least_curvature = np.maximum(penalty, _FLATTENING * diagonal)
         most_gain = (gradient**2 / least_curvature).sum() / 2
         if most_gain <= _GAP * (objective - most_gain):
             break
