@@ -12,7 +12,16 @@ import numpy as np
 from numpy import ndarray as Array
 from numpy.typing import ArrayLike
 
-from seem import BadRow, as_labels, codes_of, column_names, distinct_labels, labels_match, unfitted
+from seem import (
+    BadRow,
+    as_labels,
+    check_trainable,
+    codes_of,
+    column_names,
+    distinct_labels,
+    labels_match,
+    unfitted,
+)
 from seem_folds import FOLDS, Split, Splitter, each_fold
 
 __all__ = [
@@ -90,6 +99,7 @@ def cross_validate(
     groups   a value for each row. Rows that share one are in one fold; a splitter is given them
     shuffle  with a count, whether the rows are shuffled with `seed`, or cut into runs
     """
+    check_trainable("model", model)
     pairs = each_fold(folds, X, Y, seed, groups, shuffle)
     scores: dict[str, list[float]] = {name: [] for name in METRICS}
     for trial in trials(model, X, Y, pairs, column_names(Y)):

@@ -145,3 +145,9 @@ def test_rounding_makes_and_breaks_no_tie():
 def test_mistakes_with_groups(options, words):
     with pytest.raises(ValueError, match=words):
         metrics.cross_validate(Majority(), *dataset(30), **options)
+
+
+@pytest.mark.parametrize(("model", "seed"), [("br", 0), (BR, 0), (BR(), 1.5)])
+def test_a_bad_model_or_seed_is_a_value_error(model, seed):
+    with pytest.raises(ValueError, match="model must|seed must"):
+        metrics.cross_validate(model, *dataset(30), seed=seed)
