@@ -37,7 +37,7 @@ from seem_report.csv_file import as_csv
 from seem_report.files import check_output, write_whole
 from seem_report.plots import PICTURES
 from seem_report.results import Entry, Outcome
-from seem_report.running import show_progress
+from seem_report.running import check_sizes, show_progress
 from seem_report.settings import Settings, learner_name, settings_of
 from seem_report.sources import Encoded, Source, sources_of
 from seem_report.study import TABLES, run_study
@@ -328,6 +328,7 @@ def _compare(entries: list[Entry], sets: list[Data], args: argparse.Namespace) -
 
 
 def _predict(entry: Entry, data: Data, args: argparse.Namespace) -> None:
+    check_sizes([entry], str(data.path), *data.labels.shape)
     cells, kept, notes = data.encode.queries(args.predict, args.keep)
     if args.explain and args.explain > len(cells):
         raise ValueError(f"{args.predict}: --explain takes a row from 1 to {len(cells)}")
@@ -385,6 +386,8 @@ def _explain(entry: Entry, data: Data, row: int) -> None:
             raise ValueError(
                 f"--explain {row}: choose a labelled row from {tested.min()} to {tested.max()}"
             )
+    check_sizes([entry], str(data.path), len(train), len(data.target_names))
+    with about(data.path):
         fitted = Encoded(entry.model, data).fit(data.cells[train], data.labels[train])
     i = data.rows.searchsorted(row)
     _print_trace(fitted, train, data.cells[i], f"Row {row} is held out.", data.labels[i])

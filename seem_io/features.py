@@ -9,7 +9,7 @@ import numpy as np
 from numpy import ndarray as Array
 
 from seem import codes_of, cramers_v
-from seem_io.amounts import PLAIN
+from seem_io.amounts import PLAIN, Amounts
 from seem_io.columns import Categories, Columns, Form
 from seem_io.labels import check_look_alikes
 from seem_io.messages import listed
@@ -36,11 +36,12 @@ def read_features(file: Columns, roles: Roles, Y: Array) -> Features:
         is_said = name in file.numeric or file.is_said_to_be_nominal(name)
         if numbers := file.numbers_unless_words(name):
             x, form = numbers
-            names_the_rows = not is_said and form == PLAIN and _is_a_serial_number(x)
+            is_bare = isinstance(form, Amounts) and not form.unit
+            names_the_rows = not is_said and is_bare and _is_a_serial_number(x)
             if names_the_rows and name not in roles.kept:
                 _check_unfollowed(name, x, roles.targets, Y)
             categories = None
-            if form != PLAIN:
+            if form != PLAIN and not names_the_rows:
                 forms[name] = form
                 file.table.notes.add(_CONVERTED, f"{name!r} (a {form})")
         else:

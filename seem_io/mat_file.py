@@ -41,9 +41,6 @@ class MatTable(Table):
     def is_text(self, name: str) -> bool:
         return False
 
-    def is_plain(self, name: str) -> bool:
-        return True
-
     def row_name(self, i: int) -> str:
         return f"row {i + 1}"
 

@@ -90,6 +90,8 @@ class Table:
 
     def is_plain(self, name: str) -> bool:
         """Whether `floats` is right in taking a point or a comma for the decimal mark."""
+        if not self.is_text(name):
+            return True
         marks = [mark for mark in ".," if mark in self.columns[name]]
         return len(marks) < 2 and all(self.decimal_mark(name, mark) == mark for mark in marks)
 

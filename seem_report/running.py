@@ -18,20 +18,17 @@ from seem_report.settings import Settings
 from seem_report.sources import Encoded, Source
 
 
-def check_sizes(entries: list[Entry], source: Source) -> None:
-    """Refuse now a k or a number of pairs that a method would refuse after others had run."""
-    fewest = min(len(train) for train, _ in source.splits())
+def check_sizes(entries: list[Entry], place: str, m: int, q: int) -> None:
+    """Refuse now what would be refused after some fitting: m is the fewest training rows."""
     for label, model, _, settings in entries:
         if not isinstance(model, Method):
             continue
-        with about(f"{source.place}: {label}"):
-            if "k" in settings.in_use and settings.k >= fewest:
-                raise ValueError(
-                    f"k = {settings.k} needs {settings.k + 1} training rows, "
-                    f"but a fold has only {fewest}; lower k"
-                )
+        with about(f"{place}: {label}"):
+            k = settings.k
+            if "k" in settings.in_use and k >= m:
+                raise ValueError(f"k = {k} needs {k + 1} training rows, but has only {m}; lower k")
             if hasattr(model, "partners"):
-                check_pairs(len(source.target_names), settings.partners)
+                check_pairs(q, settings.partners)
 
 
 def run_all(

@@ -49,7 +49,8 @@ def run_study(
 ) -> Report:
     """The loop over the data sets. The command line shows each one when it is done."""
     for source in sources:
-        check_sizes(entries, source)
+        fewest_rows = min(len(train) for train, _ in source.splits())
+        check_sizes(entries, source.place, fewest_rows, len(source.target_names))
     outcomes = []
     for source in sources:
         outcomes.append(run_all(entries, source, with_importance, with_majority))

@@ -468,3 +468,9 @@ def test_the_json_has_the_notes(run):
     assert json.loads(run(write(CLEAN), "--json").out)["notes"] == []
     (note,) = json.loads(run(write(CLEAN.replace("None", "", 1)), "--json").out)["notes"]
     assert note["data"] == "a" and "left out 1 of 24" in note["note"]
+
+
+@pytest.mark.parametrize("argv", ["-k 3,22", "-k 24 --predict a.csv", "-k 22 --explain 1"])
+def test_too_large_a_k_is_refused_before_any_fit(argv, refused, monkeypatch):
+    monkeypatch.setattr(SEEM, "fit", lambda *_: pytest.fail("it was fitted"))
+    refused(write(CLEAN), *argv.split(), saying=["lower k"])

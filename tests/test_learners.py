@@ -388,10 +388,12 @@ def test_svm_on_many_classes_agrees_with_libsvm():
     assert_allclose(ours.coef_, -ours.coef_.swapaxes(0, 1), atol=1e-4)
 
 
-def test_the_svms_tiles_near_the_minimum_of_small_classes_far_from_the_centre():
+def test_the_svms_tiles_near_the_minimum_of_small_classes_far_from_the_centre(monkeypatch):
     svm, rng = pytest.importorskip("sklearn.svm"), np.random.default_rng(0)
     y = np.arange(280) % 70
     X = rng.normal(size=(70, 2))[y] * [10, 1] + 0.2 * rng.normal(size=(280, 2))
+    X /= 2.5  # now it counts as scaled, and is left to SGD
+    monkeypatch.setattr("seem._exact_tile", lambda *_: pytest.fail("SGD did not settle"))
     ours, peer = LinearSVM().fit(X, y), svm.SVC(kernel="linear").fit(X, y)
     assert svm_objective(ours, X, y) < 1.1 * svm_objective(peer, X, y)
 

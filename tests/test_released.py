@@ -119,7 +119,10 @@ def test_load_and_compare():
     for sets in (data, [data], iter([data])):
         report = compare(methods={"br": BR()}, data=sets)
         (result,) = report.results
-        assert report.refused == [] and len(result["targets"]["y_kind"]["accuracy"]) == 10
+        assert (
+            report.refused == report.notes == []
+            and len(result["targets"]["y_kind"]["accuracy"]) == 10
+        )
         assert len(result["targets"]["y_kind"]["balanced_accuracy"]) == 10
     assert report.text(per_target=True).startswith(str(report))
     assert list(inspect.signature(report.plot).parameters) == ["path"]

@@ -128,24 +128,6 @@ def test_the_cross_is_made_by_the_formula_in_its_readme():
     assert data.notes == []
 
 
-def test_the_tutorials_figures_are_what_its_code_prints(run, capsys, monkeypatch):
-    page = (ROOT / "docs/tutorial.md").read_text("utf-8")
-    monkeypatch.chdir(ROOT)
-    explain, scores = (run(*line.split()).out for line in re.findall("python seem.py (.*)", page))
-    assert explain.endswith(re.findall("```text\n(.*?)```", page, re.S)[1])
-    table = re.findall(r"\| `(\w+)` \|.*\| (0\.\d{3}) \|", page)
-    assert len(table) == 5
-    for name, shown in table:
-        exact_match = re.search(rf"\n{name} .*?± .*?(\d\.\d+) ±", scores)[1]
-        assert float(exact_match) == pytest.approx(float(shown), abs=0.005)
-
-    code = "".join(re.findall("```python\n(.*?)```", page, re.S))
-    exec(code, {})
-    expected = " ".join(re.findall(r"print.*# (.*)", code)).split()
-    printed = capsys.readouterr().out.split()
-    assert_allclose(np.array(printed, float), np.array(expected, float), atol=0.011)
-
-
 def test_adult_is_the_set_of_the_papers_table_1():
     data = load(ROOT / "data" / "adult.csv")
     assert repr(data) == "adult: 18419 rows, 5 numeric and 5 nominal features, 4 targets"

@@ -103,13 +103,13 @@ def test_independent_rows_rarely_lose_their_shuffled_folds():
         lambda m: np.char.add("w", rng.integers(m // 3, size=m).astype(str)),
     ]
     regrouped = 0
-    for _ in range(200):
+    for _ in range(120):
         m = rng.choice([40, 100, 400])
         columns = {f"x{j}": kinds[kind](m) for j, kind in enumerate(rng.integers(5, size=6))}
         order = columns["x0"].argsort().argsort()
         path = saved(**columns, y_a=order * 3 // m, y_b=rng.integers(2, size=m))
         regrouped += repr(load(path).folds) != repr(slow_folds(m, 10, 0))
-    assert regrouped <= 4
+    assert regrouped <= 2
 
 
 # ------------------------------------------------------------------ Columns that name the rows
@@ -122,6 +122,7 @@ def test_independent_rows_rarely_lose_their_shuffled_folds():
         1000 + 10 * np.random.default_rng(0).permutation(80)[:60],
         np.random.default_rng(0).integers(1, 500, 60).cumsum(),
         ["", *range(59)],
+        [f"{i:,}" for i in range(980, 1040)],
         [f"R{i * 7 % 60}" for i in range(60)],
         [f"R{i}" for i in range(1200)],
     ],
