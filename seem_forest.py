@@ -4,7 +4,7 @@ It keeps SEEM's idea, a second level that reads what the first says of every dim
 
 1. Replace each feature by its rank.
 2. Grow a random forest in which each tree serves all the dimensions. A row's class probabilities P
-   are the mean of the class shares in its leaves.
+   are the mean of the class shares in its leaves; for a training row, in the trees that lack it.
 3. For each dimension, train a logistic regression g on the ranks and P.
 4. Answer with the mean of P and g's probabilities.
 """

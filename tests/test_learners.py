@@ -306,6 +306,14 @@ def test_the_exact_solver_ends_where_many_planes_are_as_good(scale, monkeypatch)
         assert LinearSVM().fit(X, y).score(X, y) == (most_right if scale else (m + 1) // 2) / m
 
 
+def test_copies_of_two_far_rows_make_no_equation_singular(monkeypatch):
+    monkeypatch.setattr("seem._sgd", lambda *_: None)
+    for counts in itertools.product([0, 1], [1, 2, 3], [1, 2, 3], [1, 2, 3]):
+        X, y = np.repeat([[0], [0], [1e8], [1e8]], counts, axis=0), np.repeat([0, 1, 0, 1], counts)
+        most_right = max(counts[:2]) + max(counts[2:])
+        assert LinearSVM().fit(X, y).score(X, y) == most_right / len(y)
+
+
 @pytest.mark.parametrize("learner", [LinearSVM, SoftmaxRegression])
 def test_huge_separable_rows_overflow_nothing(learner, monkeypatch):
     monkeypatch.setattr("seem._sgd", lambda *_: None)
@@ -395,7 +403,7 @@ def test_the_svms_tiles_near_the_minimum_of_small_classes_far_from_the_centre(mo
     X /= 2.5  # now it counts as scaled, and is left to SGD
     monkeypatch.setattr("seem._exact_tile", lambda *_: pytest.fail("SGD did not settle"))
     ours, peer = LinearSVM().fit(X, y), svm.SVC(kernel="linear").fit(X, y)
-    assert svm_objective(ours, X, y) < 1.1 * svm_objective(peer, X, y)
+    assert svm_objective(ours, X, y) < 1.02 * svm_objective(peer, X, y)
 
 
 def test_the_svms_tied_votes_go_to_the_commoner_class():

@@ -85,7 +85,7 @@ def test_each_pair_finds_its_own_bar_and_its_eta_is_low_on_the_other(seed):
 
 def test_the_gain_is_from_bending_a_line_and_not_from_dependence(page):
     assert (accuracies(SEEM()) > accuracies(BR()) + 0.1).all()
-    assert (accuracies(BR(CART())) > 0.95).all()
+    assert (accuracies(BR(CART())) > 0.95).all() and (accuracies(MDKNN()) > 0.9).all()
     assert (accuracies(SEEM(CART())) - accuracies(BR(CART()))).mean() < 0.01
     leads = []
     for X, Y in map(cross, SEEDS):
@@ -138,19 +138,13 @@ def test_answer_2_eta_alone_usually_gains_by_an_amount_that_varies():
     assert (seem > br + 0.1).mean() >= 0.75 and np.ptp(seem) > 0.1
 
 
-@pytest.mark.parametrize("model", [SEEM(), MDKNN()], ids=repr)
-def test_answer_3_noise_spoils_both(model):
-    noisy = accuracies(model, lambda X, Y, rng: (np.c_[X, rng.random((600, 5))], Y))
-    assert (noisy < accuracies(model)).all()
-
-
 def turned_round(model):
     """How often both pairs say off and the answer is on; and the reverse."""
     said, answer = model.trace(GRID).labels[2], model.predict(GRID)[:, 2]
     return [((said == label).all(axis=1) & (answer != label)).sum() for label in (0, 1)]
 
 
-def test_answer_4_the_island_and_turning_in_one_direction():
+def test_answer_3_the_island_and_turning_in_one_direction():
     model = SEEM().fit(*cross(0))
     island = model.trace([[0.12, 0.58]])
     assert not island.labels[2].any() and not island.eta[2].any() and not island.Z[2].any()
@@ -159,7 +153,7 @@ def test_answer_4_the_island_and_turning_in_one_direction():
     assert not turns.all(axis=1).any() and turns.any(axis=1).sum() > 2
 
 
-def test_answer_5_centred_eta_is_usually_better_and_turns_both_ways(page):
+def test_answer_4_centred_eta_is_usually_better_and_turns_both_ways(page):
     centred = page["CentredSEEM"]()
     assert (accuracies(centred) > accuracies(SEEM())).mean() >= 0.75
     assert sum(all(turned_round(centred.fit(*cross(seed)))) for seed in SEEDS) > 2

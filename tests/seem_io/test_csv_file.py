@@ -165,3 +165,8 @@ def test_a_remark_over_several_lines_is_one_cell(place, commas):
 def test_stray_quotes_merge_no_rows(rows):
     with pytest.raises(ValueError, match="quote on line 3"):
         load(write("x,y_a,c\n0,q,a\n" + rows + "4,q,a\n"))
+
+
+def test_an_open_quote_does_not_end_at_the_next_quoted_cell():
+    with pytest.raises(ValueError, match="quote on line 3"):
+        load(write('x,c,d,y_a\n0,a,a,q\n1,"big,a,p\n2,a,"b, c",q\n4,a,a,p\n'))

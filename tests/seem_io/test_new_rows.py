@@ -182,4 +182,4 @@ def test_the_manuals_recipe_gives_the_answers_of_predict_from_a_pickle_alone(run
     program = f"import sys\nsys.path.append({str(ROOT)!r})\n{serve}"
     program += "for row in model.predict(encode('new.csv')): print(*row, sep=',')"
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
-    assert done.stdout.splitlines()[1:] == expected, done.stderr
+    assert done.stdout.splitlines()[1:] == expected and len(expected) == 202, done.stderr
