@@ -1154,7 +1154,7 @@ class Trainable(Protocol):
 
 
 class _Estimator:
-    """Labels of any type outside; floats and class codes inside."""
+    """The caller's labels outside; floats and class codes inside."""
 
     _fitted = False
 
@@ -1273,7 +1273,7 @@ class Method(_Estimator):
     wants_gap_flags = False
 
     def fit(self, X: ArrayLike, Y: ArrayLike) -> Self:
-        """Learn from (m, d) numbers and (m, q) labels of any type."""
+        """Learn from (m, d) numbers and (m, q) labels, such as words or whole numbers."""
         X, codes = self._take_in(X, Y)
         self._check_class_weights()
         self._fit(X, codes)
@@ -1426,7 +1426,7 @@ class Learner(_Estimator):
         raise NotImplementedError
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Learn from (m, d) numbers and m labels of any type."""
+        """Learn from (m, d) numbers and m labels, such as words or whole numbers."""
         X, codes = self._take_in(X, y)
         if codes.shape[1] > 1:
             raise ValueError(f"a learner takes one target, but y is {codes.shape}; wrap it in SEEM")

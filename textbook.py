@@ -28,7 +28,7 @@ Learner = Callable[[Array, Array], Classifier]  # the paper's L: from X and y to
 
 
 # ------------------------------------------------------------------- The metrics (Section 4.1.2)
-# metrics.py has the same three, for labels of any type.
+# metrics.py has the same three, for labels that need not be codes.
 
 
 def hamming_score(Y: Array, Y_hat: Array) -> float:
