@@ -47,6 +47,7 @@ _LIKE_A_DATE = re.compile(
        | (19|20)\d\d [-/] (0?\d|1[012]) $ | \d\d? [-/] (19|20)\d\d $  # 2024-03, 3/2024
        | \d+ (st|nd|rd|th)? \W* ({_MONTH}) (?![a-z])              # 1 March, 01MAR2024
        | ({_MONTH}) \W+ \d                                        # March 1, Mar-24
+       | \d{{8}} T \d                                             # 20240301T0930
        | {_TIME} \d* (\ ?[ap]m)? $ )                              # 16:29""",
     re.VERBOSE | re.IGNORECASE,
 )
@@ -78,8 +79,8 @@ class Dates(NamedTuple):
 
         fewest_unread = min(np.isnan(x).sum() for x in readings.values())
         best = {order: x for order, x in readings.items() if np.isnan(x).sum() == fewest_unread}
-        brief = {order: x for order, x in best.items() if len(x) and np.ptp(x) < _LONG_SPAN}
-        best = brief or best
+        if _takes_days_for_years(best):
+            del best["year first"]
         x, *others = best.values()
         for other in others:
             if not fewest_unread and (other != x).any():
@@ -93,6 +94,16 @@ class Dates(NamedTuple):
         if self.orders == ("no day",):
             return "clock time"
         return f"date, {self.orders[0]}" if len(self.orders) == 1 else "date"
+
+
+def _takes_days_for_years(readings: dict[str, Array]) -> bool:
+    """Whether 25/03/24 and its like span decades with the year first, and not in the other orders.
+
+    The span is evidence against that rare order alone: a monthly series can well span decades.
+    """
+    is_long = {order: len(x) and np.ptp(x) >= _LONG_SPAN for order, x in readings.items()}
+    long_orders = [order for order in readings if is_long[order]]
+    return long_orders == ["year first"] and len(readings) > 1
 
 
 def _readings(cells: list[str], orders: tuple[str, ...]) -> dict[str, Array]:

@@ -28,7 +28,7 @@ def seconds(moments):
 @pytest.mark.parametrize(
     "spelling",
     ["%Y-%m-%d", "%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d. %m. %Y", "%d-%b-%Y"]
-    + ["%b %d, %Y", "%A, %d %B %Y", "%d%b%Y", "%d-%b-%y", "%d/%m/%y", "%m/%d/%y", "%y-%m-%d"]
+    + ["%b %d, %Y", "%A, %d %B %Y", "%d%b%Y", "%d-%b-%y", "%d/%m/%y", "%m/%d/%y"]
     + ["%B %dth, %Y", "%Y年%m月%d日"],
 )
 def test_days(spelling):
@@ -118,6 +118,10 @@ def test_a_mark_before_three_digits_is_settled_by_the_file_or_refused(text, valu
     [
         (["01/02/2024", "03/02/2024"], "row 1 .*which is the day and which the month"),
         (["13/02/2024", "14/02/2024", "02/15/2024"], "row 3 .*'02/15/2024' is not a date"),
+        ([f"15/{1 + i % 12:02}/{1 + i // 12:02}" for i in range(288)], "which is the day"),
+        ([day.strftime("%y-%m-%d") for day in DAYS], "which is the day"),
+        (["01/06/2000", "01/03/2020"], "which is the day"),
+        (["20240301T0930", "20240302T0930"], "not a date"),
         (["2024-02-28", "2024-02-30"], "row 2 .*not a date"),
         (["2024-02-28", "2024-02-27", "16:29"], "row 3 .*not a date"),
         (["2024-02-28", "2024-02-27", *["never"] * 9], "'never' is not a date.*--missing"),
@@ -133,6 +137,10 @@ def test_what_has_no_one_reading_is_refused(cells, words):
     with pytest.raises(ValueError, match=words):
         numbers(cells)
     assert load("a.csv", nominal="x").X.shape[1] == len(set(cells))
+
+
+def test_a_year_of_two_digits_comes_first_if_it_can_be_no_day():
+    assert numbers(["70-01-02", "70-02-01"]) == [86400, 31 * 86400]
 
 
 @pytest.mark.parametrize(
