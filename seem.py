@@ -172,7 +172,8 @@ def choose_pairs(Y: Array, partners: int | None) -> list[tuple[int, int]]:
         return list(itertools.combinations(range(q), 2))
     V = cramers_v(Y)
     np.fill_diagonal(V, -1)  # no dimension is its own partner
-    closest = np.argsort(-V, kind="stable")[:, : min(partners, q - 1)].tolist()
+    others_by_closeness = np.argsort(-V, kind="stable")[:, :-1]
+    closest = others_by_closeness[:, :partners].tolist()
     return sorted({(min(r, s), max(r, s)) for r in range(q) for s in closest[r]})
 
 
@@ -722,10 +723,11 @@ def _softmax(A: Array, penalty: Array, y: Array) -> Array:
     def times_H(flat_V: Array, _: Any) -> Array:
         """How the gradient changes as U moves along V."""
         V = flat_V.reshape(shape)
-        change = V @ A.T  # of the scores
-        change -= np.einsum("km,km->m", P, change)  # of log(P)
-        change *= P  # of P
-        return (penalty * V + change @ A).reshape(1, -1)
+        d_scores = V @ A.T
+        mean = np.einsum("km,km->m", P, d_scores)  # over each row's classes, weighted by P
+        d_log_P = np.subtract(d_scores, mean, out=d_scores)
+        d_P = np.multiply(P, d_log_P, out=d_log_P)
+        return (penalty * V + d_P @ A).reshape(1, -1)
 
     def precondition(residual: Array, _: Any) -> Array:
         """One vector added to every plane changes no P, so the best planes sum to 0."""
@@ -1008,7 +1010,9 @@ def _exact_tile(rows: _Whitened, small: list[Array], large: list[Array]) -> Arra
         if small is not large or a < b:
             A = np.vstack([rows.A[small[a]], -rows.A[large[b]]])
             tile[a, b] = _exact_plane(A, rows.penalty)
-    return tile + _turned_round(tile) if small is large else tile
+    if small is large:
+        tile += _turned_round(tile)  # the planes [b, a], which were skipped
+    return tile
 
 
 def _exact_plane(A: Array, penalty: Array) -> Array:
@@ -1043,22 +1047,25 @@ def _interior_point(A: Array, penalty: Array) -> Array:
     m, d = A.shape
     u = np.zeros(d)
     length = 1.0
-    positive = np.outer([0.5, 0.5, 1, 2], np.ones(m))  # so A u + xi - s = 1, which steps keep
-    alpha, beta, s, xi = positive  # these follow it
+    # The first values meet A u + xi - s = 1 and alpha + beta = 1, and every step keeps those.
+    positive = np.outer([0.5, 0.5, 1, 2], np.ones(m))  # (4, m)
+    alpha, beta, s, xi = positive  # views of its rows, which change when it does
     for _ in range(_PATIENCE):
         # Once the first equation holds, the gap is the most that is left to gain. Each step shrinks
-        # that equation's residual at least as much as the gap, so the gap says when to stop.
+        # that equation's residual about as much as the gap, so the gap says when to stop.
         residual = alpha @ A - penalty * u
         gap = alpha @ s + beta @ xi
         objective = penalty @ u**2 / 2 + xi.sum()
         if gap <= _LAST_GAP * objective:
             break
 
-        # With d for a variable's step, Newton's equations are these. Solve the others for d_u.
-        #     penalty d_u - A' d_alpha = residual       s d_alpha + alpha d_s = c
-        #     A d_u + d_xi - d_s = 0                    beta d_xi - xi d_alpha = e
         aim = max(1 - length, _LEAST_AIM)  # after a short step, aim less far
         mu = aim * gap / (2 * m)
+
+        # With d_ for a variable's step, and d_beta = -d_alpha, Newton's equations are
+        #     penalty d_u - A' d_alpha = residual       s d_alpha + alpha d_s = c
+        #     A d_u + d_xi - d_s = 0                    beta d_xi - xi d_alpha = e
+        # The last three give d_alpha = D (g - A d_u). With that, the first has only d_u left.
         c = mu - alpha * s
         e = mu - beta * xi
         D = 1 / (s / alpha + xi / beta)
@@ -1129,7 +1136,9 @@ LARGEST = 1e100  # in X: its square, summed over any table, still fits in float6
 _MAX_PAIRS = 100_000  # of dimensions: each is a classifier, in each fold
 _MAX_CLASSES = 2048  # for the SVM, whose work grows with the classes squared
 _MAX_WEIGHTS = 2**25  # in all the planes of one SVM: 256 MB
-_MAX_PROBABILITIES = 2**28  # classes times rows, for softmax: 1 GB in float32, held three times
+_MAX_PROBABILITIES = (
+    2**28
+)  # classes times rows, for softmax: 1 GB in float32, held about four times
 _TOO_LARGE = "would need too much memory; use the lr or cart learner"
 
 
@@ -1538,7 +1547,8 @@ class SoftmaxRegression(_Linear, ProbabilisticLearner):
         C = self._checked_C()
         rows = _Whitened(X, C)
         A = rows.A32 if _suits_float32(X, C) else rows.A
-        return [_Softmax(*rows.planes_for_X(_softmax(A, rows.penalty, y))) for y in targets]
+        planes = (_softmax(A, rows.penalty, y) for y in targets)
+        return [_Softmax(*rows.planes_for_X(U)) for U in planes]
 
 
 def train(learner: Trainable | None, X: Array, targets: Sequence[Array]) -> list[_Renumbered]:

@@ -45,7 +45,7 @@ class Source:
 
 
 def sources_of(data: Any) -> list[Source]:
-    """From anything that `compare` takes. Bad folds are refused here, before any long run."""
+    """From anything that `compare` takes."""
     if isinstance(data, Mapping) and data:
         return [_named(str(name), one) for name, one in data.items()]
     sets = list(data) if isinstance(data, Iterable) else [data]
@@ -67,10 +67,6 @@ def _named(name: str, data: Any) -> Source:
 
 
 def _of_a_file(name: str, data: Data) -> Source:
-    folds = data.folding
-    with about(data.path):
-        for _ in each_fold(folds.pairs, data.cells, data.labels):
-            pass
     return Source(
         name=name,
         place=str(data.path),
@@ -81,7 +77,7 @@ def _of_a_file(name: str, data: Data) -> Source:
         feature_names=list(data.features),
         target_names=data.target_names,
         answer_names=data.target_names,
-        folds=folds,
+        folds=data.folding,
         file=data,
     )
 

@@ -10,6 +10,7 @@ from typing import Any
 
 from seem import check_trainable
 from seem_io.data import Data
+from seem_io.messages import about
 from seem_report.csv_file import scores_as_csv
 from seem_report.files import check_output, write_whole
 from seem_report.markup import as_latex, as_markdown
@@ -48,8 +49,9 @@ def run_study(
     when_done: Callable[[Source, Outcome], None] = lambda source, outcome: None,
 ) -> Report:
     """The loop over the data sets. The command line shows each one when it is done."""
-    for source in sources:
-        fewest_rows = min(len(train) for train, _ in source.splits())
+    for source in sources:  # bad folds and sizes are refused now, before any long run
+        with about(source.place):
+            fewest_rows = min(len(train) for train, _ in source.splits())
         check_sizes(entries, source.place, fewest_rows, len(source.target_names))
     outcomes = []
     for source in sources:
