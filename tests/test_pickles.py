@@ -3,17 +3,18 @@
 Never rewrite a stored file. For a new format, add one: run this file with that release's modules
 on the path, and with the oldest NumPy that we allow, since newer ones can open its pickles.
 
-    python tests/test_pickles.py tests/stored/format-3.pickle.gz
+    python tests/test_pickles.py tests/stored/format-4.pickle.gz tests/stored/columns-4.pickle.gz
 """
 
 import gzip
 import pickle
 import sys
+import warnings
 from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import CLEAN, LEARNERS, changed, dataset, not_on_windows, write
+from helpers import CLEAN, LEARNERS, changed, dataset, not_on_windows, text_of, write
 from numpy.testing import assert_allclose
 
 from baselines import BR, CP, ECC, ESC, GMML, PAIR, STACK, VOTE, Majority
@@ -24,7 +25,7 @@ from seem_forest import StackedForest
 from seem_io import load
 from seem_report import compare
 
-STORED = sorted(Path(__file__).parent.glob("stored/*.pickle.gz"))
+STORED = sorted(Path(__file__).parent.glob("stored/format-*.pickle.gz"))
 NEW_ROWS = "city,size\n" + "".join(f"{c},{x}\n" for c in ("Zürich", "東京") for x in (2, "?", 17.5))
 OPTIONS = [{}, {"scale": "rank", "folds": 3}, {"groups": "city", "folds": 2}, {"test": "a.csv"}]
 
@@ -50,6 +51,41 @@ def store(path):
     Path(path).write_bytes(gzip.compress(pickle.dumps(stored, 4), mtime=0))
 
 
+NEW_CELLS = {
+    "born": ["15-Mar-35", "1-Jan-46", "1-Jan-47"],
+    "time": ["10:52", "1:02:03", "4:29 PM"],
+    "price": ["$1,200", "7", ""],
+    "shop": ["Shop 149", "shop 1", ""],
+}
+
+
+def store_columns(path):
+    """Data and an encoder, of columns that later releases read in other ways."""
+    rows = [
+        [f"15-Mar-{31 + i % 60}", f"1:{i % 60:02}:03", f"${i},000.50" * (i % 9 > 0)]
+        + [f"Shop {i % 150}", i % 2]
+        for i in range(300)
+    ]
+    data = load(write(text_of([[*NEW_CELLS, "y_a"], *rows])), shuffle=True)
+    data.inputs = [Path("a.csv")]
+    unused = pickle.dumps(data, 4)  # before it has made its encoder
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        stored = unused, pickle.dumps(data.encode, 4), data.X, data.encode(NEW_CELLS)
+    Path(path).write_bytes(gzip.compress(pickle.dumps(stored, 4), mtime=0))
+
+
+@pytest.mark.filterwarnings("ignore:the new rows")
+def test_stored_columns_are_read_as_they_were():
+    content = (Path(__file__).parent / "stored/columns-3.pickle.gz").read_bytes()
+    data, encode, X, X_new = pickle.loads(gzip.decompress(content))
+    data = pickle.loads(pickle.dumps(pickle.loads(data)))
+    assert X.shape == (300, 153)
+    assert_allclose(data.X, X)
+    assert_allclose(data.encode(NEW_CELLS), X_new)
+    assert_allclose(pickle.loads(encode)(NEW_CELLS), X_new)
+
+
 @not_on_windows  # format 1 holds the kind of Path of the system that made it
 @pytest.mark.parametrize("path", STORED, ids=lambda path: path.name)
 def test_a_stored_pickle_gives_the_same_answers(path):
@@ -69,7 +105,7 @@ def test_a_stored_pickle_gives_the_same_answers(path):
 
 
 def test_every_stored_format_is_there():
-    assert [path.name for path in STORED] == ["format-1.pickle.gz", "format-2.pickle.gz"]
+    assert [path.name for path in STORED] == [f"format-{n}.pickle.gz" for n in (1, 2, 3)]
 
 
 def test_a_pickle_holds_no_path_object_and_still_guards_its_input():
@@ -91,3 +127,4 @@ def test_a_model_that_needs_no_training_rows_holds_none(model):
 
 if __name__ == "__main__":
     store(sys.argv[1])
+    store_columns(sys.argv[2])
