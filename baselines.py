@@ -4,8 +4,6 @@ All have the `fit`, `predict` and `score` of `SEEM`, and use its symbols. The pa
 ESC and gMML in a sentence each; docs/papers.md lists what we chose for the rest.
 """
 
-from __future__ import annotations
-
 import itertools
 import numbers
 from collections.abc import Callable
@@ -60,14 +58,15 @@ class _Powerset:
         return self.phi.inverse[self.h.predict(X)]
 
 
-class _ByGroups(Method):
-    """Splits the dimensions into groups, and learns each group's combinations on its own."""
+class CP(Method):
+    """Class powerset: one classifier, whose classes are the combinations of labels seen."""
 
     def __init__(self, learner: Trainable | None = None) -> None:
         self.learner = learner
 
     def _partition(self, Y: Array) -> _Groups:
-        raise NotImplementedError
+        """The groups of dimensions that are learnt together: here, all in one."""
+        return [list(range(Y.shape[1]))]
 
     def _fit(self, X: Array, Y: Array) -> None:
         self._groups = self._partition(Y)
@@ -80,17 +79,10 @@ class _ByGroups(Method):
         return Y
 
 
-class CP(_ByGroups):
-    """Class powerset: one classifier, whose classes are the combinations of labels seen."""
-
-    def _partition(self, Y: Array) -> _Groups:
-        return [list(range(Y.shape[1]))]
-
-
 # ------------------------------------------------------------------------------------ Ablations
 
 
-class PAIR(_ByGroups):
+class PAIR(CP):
     """CP on disjoint pairs, the most dependent by Cramér's V first, and no second level."""
 
     def _partition(self, Y: Array) -> _Groups:

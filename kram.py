@@ -3,8 +3,6 @@
 With plain counts this is KRAM (Jia and Zhang, AAAI 2019). Weighting by distance is our variation.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -3,8 +3,6 @@
 Steps (I) to (III) are numbered as on the authors' slides; the symbols are those of `seem`.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -12,7 +10,8 @@ from typing import Any
 import numpy as np
 from numpy import ndarray as Array
 
-from seem import Method, Neighbors, Phi, Trainable, by_dimension, choose_pairs, sum_over, train
+import seem
+from seem import Neighbors, Phi, Trainable, by_dimension, choose_pairs, one_hot, sum_over, train
 
 __all__ = ["MDKNN", "ThreeSteps"]
 
@@ -23,7 +22,7 @@ class ThreeSteps:
     def __init__(self, X: Array, Y: Array, L: Callable, k: int, pairs: list[tuple[int, int]]):
         self.pairs = pairs
         self.neighbors = self.neighbors_in(X, Y, k)
-        self.one_hot = [y[:, None] == np.arange(y.max() + 1) for y in Y.T]  # each (m, K_j)
+        self.one_hot = [one_hot(y[:, None]) for y in Y.T]  # each (m, K_j)
         delta = self.delta(self.neighbors.of())
 
         # Step (II): g_rs learns the pair's combinations from the pair's counts, (m, K_r + K_s).
@@ -46,7 +45,7 @@ class ThreeSteps:
 
     def delta(self, N: Array) -> list[Array]:
         """Step (I): for each dimension, how many of the neighbours are in each class."""
-        return [sum_over(N, one_hot).astype(float) for one_hot in self.one_hot]  # each (n, K_j)
+        return [sum_over(N, labels).astype(float) for labels in self.one_hot]  # each (n, K_j)
 
     def y_hat(self, delta: list[Array]) -> list[Array]:
         """Step (II): for each dimension, the labels that its pair classifiers give it."""
@@ -67,7 +66,7 @@ class ThreeSteps:
         return np.column_stack(Y)
 
 
-class MDKNN(Method):
+class MDKNN(seem.Method):
     """Pair classifiers over neighbours' class counts. The arguments are those of `SEEM`.
 
     To change a step, subclass `ThreeSteps`, and name it as `algorithm` in a subclass of MDKNN.

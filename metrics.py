@@ -1,7 +1,5 @@
 """Evaluation: the three metrics of Section 4.1.2, cross-validation and two significance tests."""
 
-from __future__ import annotations
-
 import math
 import time
 from collections.abc import Iterable, Iterator
@@ -22,7 +20,7 @@ from seem import (
     labels_match,
     unfitted,
 )
-from seem_folds import FOLDS, Split, Splitter, each_fold
+from seem_folds import FOLDS, Split, each_fold
 
 __all__ = [
     "cross_validate",
@@ -87,7 +85,7 @@ def cross_validate(
     model: Any,
     X: Any,
     Y: Any,
-    folds: int | Iterable[Split] | Splitter = FOLDS,
+    folds: Any = FOLDS,
     seed: int = 0,
     *,
     groups: ArrayLike | None = None,

@@ -50,7 +50,7 @@ from numpy.typing import ArrayLike
 if TYPE_CHECKING:
     from typing_extensions import Self  # pyright: ignore[reportMissingModuleSource]
 
-__version__ = "0.5.0"
+__version__ = "0.6.0"
 __all__ = [
     "BR",
     "SEEM",
@@ -1136,9 +1136,7 @@ LARGEST = 1e100  # in X: its square, summed over any table, still fits in float6
 _MAX_PAIRS = 100_000  # of dimensions: each is a classifier, in each fold
 _MAX_CLASSES = 2048  # for the SVM, whose work grows with the classes squared
 _MAX_WEIGHTS = 2**25  # in all the planes of one SVM: 256 MB
-_MAX_PROBABILITIES = (
-    2**28
-)  # classes times rows, for softmax: 1 GB in float32, held about four times
+_MAX_PROBABILITIES = 2**28  # classes times rows, for softmax: 1 GB in float32, held about 4 times
 _TOO_LARGE = "would need too much memory; use the lr or cart learner"
 
 
@@ -1225,8 +1223,10 @@ class _Estimator:
                 raise ValueError(f"{type(self).__name__} has no parameter {name!r}")
             if inner_name:
                 part = getattr(self, name)
-                if part is None:
+                if part is None and name in ("learner", "method"):
                     part = self._default_part()
+                if not hasattr(part, "set_params"):
+                    raise ValueError(f"{name} is {part!r}, which has no parameter {inner_name!r}")
                 value = part.set_params(**{inner_name: value})
             setattr(self, name, value)
         return self
@@ -1273,13 +1273,11 @@ class Method(_Estimator):
     _proba           a block of rows to its (n, K_j) probabilities. With it comes `predict_proba`
     _keeps_classes   its learner sees each dimension's own classes, so a dict can weigh them
     uses_k           False if its `k` changes no answer, so that no report names or sweeps it
-    wants_gap_flags  `compare` adds a 0/1 column for each feature whose gaps it has filled
     """
 
     _proba: Any = None
     _keeps_classes = False
     uses_k = True
-    wants_gap_flags = False
 
     def fit(self, X: ArrayLike, Y: ArrayLike) -> Self:
         """Learn from (m, d) numbers and (m, q) labels, such as words or whole numbers."""
@@ -1295,7 +1293,7 @@ class Method(_Estimator):
         return self._classes
 
     @property
-    def predict_proba(self) -> _ProbabilitiesOf:
+    def predict_proba(self) -> Callable[..., list[Array]]:
         """X to a list of (n, K_j) arrays in `classes_` order. Absent if there are none."""
         if self._proba is None:
             raise AttributeError(f"{self!r} has no predict_proba")
@@ -1324,10 +1322,6 @@ class Method(_Estimator):
 
     def __sklearn_tags__(self) -> Any:
         return _sklearn_tags(multi_output=True)
-
-
-class _ProbabilitiesOf(Protocol):
-    def __call__(self, X: ArrayLike) -> list[Array]: ...
 
 
 class Trace(NamedTuple):
@@ -1680,7 +1674,8 @@ def check_trainable(name: str, model: Any) -> None:
     if isinstance(model, type):
         kind = model.__name__
         raise ValueError(f"{name} must be an object with fit, not the class {kind}; write {kind}()")
-    if not (hasattr(model, "fit") and hasattr(model, "predict")):
+    will_predict = hasattr(model, "predict") or hasattr(type(model), "predict")  # once it is fitted
+    if not (hasattr(model, "fit") and will_predict):
         raise ValueError(f"{name} must be an object with fit and predict, not {model!r}")
 
 

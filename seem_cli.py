@@ -1,7 +1,5 @@
 """The command line: arguments in, library calls, text out."""
 
-from __future__ import annotations
-
 import argparse
 import errno
 import glob
@@ -19,8 +17,6 @@ from contextlib import ExitStack, contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Any, NoReturn
 
-import numpy as np
-
 from baselines import BR, CP, ECC, ESC, GMML, PAIR, STACK, VOTE, Majority
 from kram import KRAM
 from mdknn import MDKNN
@@ -30,18 +26,19 @@ from seem_forest import StackedForest
 from seem_io.data import Data
 from seem_io.encoding import SCALES
 from seem_io.formats import inputs_of
-from seem_io.loading import load_to_fit, load_to_score
-from seem_io.messages import OUT_OF_MEMORY, about, is_closed, listed, printable
+from seem_io.loading import load_with
+from seem_io.messages import OUT_OF_MEMORY, is_closed, listed, printable
 from seem_io.options import Options
+from seem_report.answers import held_out_trace, predictions
 from seem_report.csv_file import as_csv
 from seem_report.files import check_output, write_whole
 from seem_report.plots import PICTURES
 from seem_report.results import Entry, Outcome
-from seem_report.running import check_sizes, show_progress
+from seem_report.running import show_progress
 from seem_report.settings import Settings, learner_name, settings_of
-from seem_report.sources import Encoded, Source, sources_of
+from seem_report.sources import Source, sources_of
 from seem_report.study import TABLES, run_study
-from seem_report.text import explanation, outcome_text, summary_text
+from seem_report.text import outcome_text, summary_text
 
 __all__ = ["main"]
 
@@ -58,6 +55,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run the command line, and return its exit status."""
     try:
         with _checked_output(), warnings.catch_warnings():
+            warnings.simplefilter("default", UserWarning)
             warnings.showwarning = lambda message, *_, **__: _say(f"warning: {message}")
             _run(_arguments(sys.argv[1:] if argv is None else argv))
     except ValueError as error:
@@ -66,6 +64,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     except MemoryError:
         _say(f"error: {OUT_OF_MEMORY}")
         return 2
+    except SystemExit:  # argparse has printed the help or the version
+        return 0
     except KeyboardInterrupt:
         _say("interrupted")
         return 130
@@ -143,11 +143,9 @@ def _arguments(argv: Sequence[str]) -> argparse.Namespace:
     )
     add("--seed", type=int, default=0, help="for the folds and the randomised methods (default: 0)")
     add("--header", metavar="LINE", type=_count, help="the line of a CSV file that has the names")
-    add("--nominal", metavar="COLUMNS", default="", help="columns to read as categories")
-    add(
-        "--numeric", metavar="COLUMNS", help="columns to read as numbers, even if they are like IDs"
-    )
-    add("--drop", metavar="COLUMNS", default="", help="columns to ignore")
+    add("--nominal", metavar="COLUMNS", action="append", help="columns to read as categories")
+    add("--numeric", metavar="COLUMNS", action="append", help="columns to read as numbers")
+    add("--drop", metavar="COLUMNS", action="append", help="columns to ignore")
     add("--missing", metavar="LIST", help="the cells that mean a gap, in place of ?, NA and so on")
     add("--blank", metavar="WORD", help="read a missing label as this class, and keep its row")
     add("--labelled-only", action="store_true", help="leave out every row that lacks a label")
@@ -171,6 +169,8 @@ def _arguments(argv: Sequence[str]) -> argparse.Namespace:
     add("--version", action="version", version=f"seem-mdc {__version__}")
     args = parser.parse_intermixed_args(_spelled_out(argv))
     args.files = [path for matches in args.files for path in matches]
+    for name in ("nominal", "numeric", "drop"):  # a remedy that is pasted adds to the earlier ones
+        vars(args)[name] = ",".join(vars(args)[name] or [])
     args.named = args.method or []
     args.method = args.named or ["seem", "br", "majority"]
 
@@ -178,11 +178,8 @@ def _arguments(argv: Sequence[str]) -> argparse.Namespace:
         parser.error("--seed must be 0 or more")
     if (args.keep or args.proba) and not args.predict:
         parser.error("--keep and --proba go with --predict")
-    if args.output and not args.predict:
-        if args.explain:
-            parser.error("--explain prints its trace; to save it, use > FILE")
-        if args.output.suffix.lower() not in TABLES:
-            parser.error(f"without --predict, -o {args.output} must end in .tex, .md or .csv")
+    if args.output and args.explain and not args.predict:
+        parser.error("--explain prints its trace; to save it, use > FILE")
     reporting = args.plot or args.json or args.per_target or args.importance or args.test
     several = len(args.files) > 1 or len(args.k) > 1
     if (args.predict or args.explain) and (several or reporting):
@@ -198,8 +195,6 @@ def _arguments(argv: Sequence[str]) -> argparse.Namespace:
         parser.error("--explain prints its trace, so --keep and --proba need -o FILE")
     if args.explain and args.method[0] != "seem":
         parser.error("--explain traces SEEM; leave out --method")
-    if args.plot and args.plot.suffix.lower() not in PICTURES:
-        parser.error(f"--plot {args.plot} must end in .png, .svg or .pdf")
     if args.plot and not importlib.util.find_spec("matplotlib"):
         parser.error("--plot needs Matplotlib: pip install matplotlib")
     return args
@@ -251,24 +246,25 @@ def _run(args: argparse.Namespace) -> None:
     """All that can be refused is refused before any long run."""
     named = filter(None, [*args.files, args.predict, args.test])
     inputs = [own for path in named for own in inputs_of(path)]
-    for output in filter(None, [args.output, args.plot]):
-        check_output(output, inputs)
+    if args.output:
+        check_output(args.output, inputs, () if args.predict else TABLES)
+    if args.plot:
+        check_output(args.plot, inputs, PICTURES)
     entries = [entry for method in args.method for entry in _entries(method, args)]
     if args.proba and not hasattr(entries[0].model, "predict_proba"):
         raise ValueError(
             f"--proba: {args.method[0]} with --learner {args.learner} has no probabilities; "
             "use forest, or seem, stack, br or kram with lr, softmax or cart"
         )
-    options = Options(*(vars(args)[name] for name in Options._fields))
-    load = load_to_fit if args.predict else load_to_score
-    sets = [load(path, options) for path in args.files]
+    options = Options(**vars(args))
+    sets = [load_with(path, options, to_score=not args.predict) for path in args.files]
     for data in sets:
         for note in data.notes:
             _say(f"{data.path}: {note}")
     if args.predict:
-        _predict(entries[0], sets[0], args)
+        _predict(entries[0], sets[0], options)
     elif args.explain:
-        _explain(entries[0], sets[0], args.explain)
+        _print(held_out_trace(entries[0], sets[0], args.explain))
     else:
         _compare(entries, sets, args)
 
@@ -327,38 +323,14 @@ def _compare(entries: list[Entry], sets: list[Data], args: argparse.Namespace) -
             _print(summary)
 
 
-def _predict(entry: Entry, data: Data, args: argparse.Namespace) -> None:
-    check_sizes([entry], str(data.path), *data.labels.shape)
-    cells, kept, notes = data.encode.queries(args.predict, args.keep)
-    if args.explain and args.explain > len(cells):
-        raise ValueError(f"{args.predict}: --explain takes a row from 1 to {len(cells)}")
-    for note in notes:
-        _say(f"{args.predict}: {note}")
+def _predict(entry: Entry, data: Data, args: Options) -> None:
     if len(args.named) > 1:
         _say(f"predicting with {entry.method}, the first of the methods named")
-    with about(data.path):
-        show_progress(f"{data.name}: fitting {entry.method}")
-        fitted = Encoded(entry.model, data).fit(data.cells, data.labels)
-        labels = zip(data.target_names, fitted.predict(cells).T, strict=True)
-        columns = [*kept.items(), *labels]
-        if args.proba:
-            columns += _probability_columns(fitted, cells)
-        show_progress("")
-    if args.output or not args.explain:
+    columns, trace = predictions(entry, data, args, _say)
+    if args.output or not trace:
         _write_columns(columns, args.output)
-    if args.explain:
-        title = f"Row {args.explain} of {printable(args.predict.name)}."
-        _print_trace(
-            fitted, np.arange(len(data.labels)), cells[args.explain - 1], title, truth=None
-        )
-
-
-def _probability_columns(fitted: Encoded, cells: np.ndarray) -> list[Any]:
-    names = []
-    for target, classes in zip(fitted.data.target_names, fitted.model.classes_, strict=True):
-        names += [f"{target}={label}" for label in classes]
-    P = fitted.predict_proba(cells)
-    return [(name, map("{:.9g}".format, p)) for name, p in zip(names, P.T, strict=True)]
+    if trace:
+        _print(trace)
 
 
 def _write_columns(columns: list[Any], output: Path | None) -> None:
@@ -375,27 +347,3 @@ def _write_columns(columns: list[Any], output: Path | None) -> None:
         sys.stdout.buffer.write(text.encode())  # UTF-8, whatever the console's encoding
     else:
         sys.stdout.write(text)
-
-
-def _explain(entry: Entry, data: Data, row: int) -> None:
-    folds = data.folds
-    train = next((train for train, test in folds if row in data.rows[test]), None)
-    with about(data.path):
-        if train is None:
-            tested = data.rows[np.concatenate([test for _, test in folds])]
-            raise ValueError(
-                f"--explain {row}: choose a labelled row from {tested.min()} to {tested.max()}"
-            )
-    check_sizes([entry], str(data.path), len(train), len(data.target_names))
-    with about(data.path):
-        fitted = Encoded(entry.model, data).fit(data.cells[train], data.labels[train])
-    i = data.rows.searchsorted(row)
-    _print_trace(fitted, train, data.cells[i], f"Row {row} is held out.", data.labels[i])
-
-
-def _print_trace(
-    fitted: Encoded, train: np.ndarray, cells: np.ndarray, title: str, truth: Any
-) -> None:
-    x = fitted.encoding.of(cells[None])
-    (predicted,) = fitted.model.predict(x)
-    _print(explanation(fitted.data, train, fitted.model.trace(x), predicted, title, truth))

@@ -1,24 +1,19 @@
 """Making and checking folds: by count, by group, in runs, from a splitter or from pairs."""
 
-from __future__ import annotations
-
+import itertools
 from collections.abc import Iterable, Iterator, Sequence, Sized
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy import ndarray as Array
 
-from seem import as_labels, check_dense, codes_of, distinct_labels, seeded
+from seem import as_labels, check_dense, codes_of, column_names, distinct_labels, seeded
 
 __all__: list[str] = []  # `cross_validate`, `load` and `compare` are the ways in
 
 FOLDS = 10  # unless others are given, as in the paper
 
 Split = tuple[Array, Array]  # the numbers of the training rows, and of the test rows
-
-
-class Splitter(Protocol):
-    def split(self, X: Any, Y: Any, /) -> Iterable[Any]: ...
 
 
 class Fold(Sequence[Array]):
@@ -56,15 +51,16 @@ def numbered_folds(fold_of: Array, how: str) -> Folds:
 
 
 def counted_folds(
-    m: int, count: Any, seed: int, shuffle: bool, groups: Array | None = None, name: str = ""
+    Y: Array, count: Any, seed: int, shuffle: bool | None, groups: Any = None, name: str = ""
 ) -> Folds:
-    """So many folds of m rows. None is empty.
+    """So many folds of the rows that have these (m, q) labels. None is empty.
 
-    shuffle  False: each fold is a run of consecutive rows, or of groups as they first appear
+    shuffle  None: shuffled, with even shares of each class. True: plainly, as in the paper.
+             False: each fold is a run of consecutive rows, or of groups as they first appear
     groups   a code for each row, numbered as first seen. Rows of one group share a fold
     name     what the groups are, such as "patient"
     """
-    sizes = np.ones(m, np.int64) if groups is None else np.bincount(groups)
+    sizes = np.ones(len(Y), np.int64) if groups is None else np.bincount(groups)
     units = "rows" if groups is None else "groups"
     if not isinstance(count, int | np.integer) or not 2 <= count <= len(sizes):
         raise ValueError(
@@ -72,24 +68,51 @@ def counted_folds(
             f"ask for 2 or more, and no more than there are {units}, with --folds or folds="
         )
     order = seeded(seed).permutation(len(sizes))
+    if groups is None and shuffle is None:
+        fold_of = _dealt(np.arange(len(Y)), class_codes(Y), order, count)
+        return numbered_folds(fold_of, "shuffled rows with even classes")
     if groups is None and shuffle:
         return numbered_folds(order % count, "shuffled rows")
     if groups is None:
         return numbered_folds(np.sort(order % count), "runs of consecutive rows")
-    if shuffle:
-        return numbered_folds(_dealt_groups(sizes, order, count)[groups], f"groups by {name}")
+    if shuffle is None or shuffle:
+        codes = np.zeros((len(Y), 1), np.int64) if shuffle else class_codes(Y)
+        return numbered_folds(_dealt(groups, codes, order, count), f"groups by {name}")
     fold_of_group = _runs_of_groups(sizes, count)
     return numbered_folds(fold_of_group[groups], f"runs of consecutive groups by {name}")
 
 
-def _dealt_groups(sizes: Array, order: Array, count: Any) -> Array:
-    """Each group in turn, the largest first, joins the fold that has the fewest rows."""
-    fold_of = np.empty(len(sizes), np.int64)
-    rows_in = np.zeros(count, np.int64)
-    for group in order[np.argsort(-sizes[order], kind="stable")]:
-        fold_of[group] = rows_in.argmin()
-        rows_in[fold_of[group]] += sizes[group]
-    return fold_of
+def class_codes(Y: Array) -> Array:
+    """(m, q) labels as codes, which can be counted whatever the labels are."""
+    return np.column_stack([codes_of(y.tolist()) for y in Y.T])
+
+
+def _dealt(groups: Array, codes: Array, order: Array, count: Any) -> Array:
+    """Each row's fold. The groups are dealt in that order, but the larger ones first.
+
+    If a class is common in a test fold, it is rare in that fold's training rows, and the majority
+    class then scores below chance. So with G a group's count of each class of each target, and F a
+    fold's, the group joins the fold with the least F·G; and of those, the one with the fewest rows.
+    """
+    sizes = np.bincount(groups)
+    order = order[np.argsort(-sizes[order], kind="stable")]
+    rows = np.argsort(order.argsort()[groups], kind="stable")  # group by group, in that order
+    K = codes.max(axis=0) + 1
+    F = [[0] * count for _ in range(K.sum())]  # lists, since NumPy is slow on ten numbers
+    classes = (codes + K.cumsum() - K)[rows].flat  # those of all the targets, numbered through
+    counts_of_each_label = map(F.__getitem__, classes)
+
+    rows_in = [0] * count
+    folds = []
+    for size in sizes[order].tolist():
+        own = list(itertools.islice(counts_of_each_label, size * len(K)))
+        overlaps = map(sum, zip(*own, strict=True))  # F·G, for each fold
+        _, _, fold = min(zip(overlaps, rows_in, range(count), strict=True))
+        for counts in own:
+            counts[fold] += 1
+        rows_in[fold] += size
+        folds.append(fold)
+    return np.array(folds)[order.argsort()][groups]
 
 
 def _runs_of_groups(sizes: Array, count: Any) -> Array:
@@ -118,7 +141,7 @@ def each_fold(
         raise ValueError(f"X has {rows_of_X} rows, but Y has {m}")
     are_pairs = isinstance(folds, Iterable)
     if not are_pairs and not hasattr(folds, "split"):
-        folds = counted_folds(m, folds, seed, shuffle, _group_codes(groups, m)).pairs
+        folds = even_folds(Y, folds, seed, shuffle, groups).pairs
     elif not shuffle or (are_pairs and groups is not None):
         raise ValueError("these folds are given, so shuffle and groups cannot change them")
     elif not are_pairs:
@@ -138,14 +161,18 @@ def each_fold(
         raise ValueError("there are no folds; if they came from a generator, it is used up")
 
 
-def _group_codes(groups: Any, m: int) -> Array | None:
-    if groups is None:
-        return None
-    values = as_labels(groups, "groups")
-    if values.size != m:
-        raise ValueError(f"groups must have a value for each of the {m} rows, not {values.shape}")
-    distinct_labels("groups", values, [])  # none may be missing
-    return codes_of(values.ravel().tolist())
+def even_folds(Y: Any, count: Any, seed: int, shuffle: bool, groups: Any = None) -> Folds:
+    """`counted_folds`, for a caller's own Y and groups."""
+    labels = as_labels(Y).reshape(len(Y), -1)
+    distinct_labels("Y", labels, column_names(Y))  # none may be missing
+    m = len(labels)
+    if groups is not None:
+        values = as_labels(groups, "groups")
+        if values.size != m:
+            raise ValueError(f"groups must have a value for each of {m} rows, not {values.shape}")
+        distinct_labels("groups", values, [])
+        groups = codes_of(values.ravel().tolist())
+    return counted_folds(labels, count, seed, None if shuffle else False, groups)
 
 
 def _indices(rows: Any, m: int) -> Array:

@@ -9,8 +9,6 @@ It keeps SEEM's idea, a second level that reads what the first says of every dim
 4. Answer with the mean of P and g's probabilities.
 """
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -43,8 +41,6 @@ class StackedForest(Method):
            match. False: with each dimension's likeliest class, for a better Hamming score
     """
 
-    wants_gap_flags = True
-
     def __init__(self, trees: int = 100, seed: int = 0, joint: bool = False) -> None:
         self.trees = trees
         self.seed = seed
@@ -57,6 +53,7 @@ class StackedForest(Method):
         self._forest = _Forest(X, Y, self.trees, seeded(self.seed))
         # A tree is too sure of its own rows, and g would learn to trust the forest blindly.
         P = self._forest.shares(X, out_of_bag=True)
+        self._forest.forget_rows()
         self._g = train(None, np.hstack([X, P]), list(Y.T))
         self._ties = [1 + 1e-9 * precedence(y) for y in Y.T]  # wider than rounding
 
@@ -144,6 +141,10 @@ class _Forest:
         counts = _batch_sizes(trees, len(X))
         seeds = rng.integers(2**63, size=len(counts), dtype=np.int64)
         self.batches = list(_on_threads(grow, list(zip(counts, seeds, strict=True))))
+
+    def forget_rows(self) -> None:
+        """A stored forest needs only the length of each mask, which is its count of trees."""
+        self.batches = [_Batch(trees, unseen[:, :0].copy()) for trees, unseen in self.batches]
 
     def shares(self, X: Array, out_of_bag: bool) -> Array:
         """The mean class shares of each row's leaves, or the classes' frequencies if it has none.

@@ -260,7 +260,7 @@ def read(path: str) -> tuple[Array, Array]:
 
 
 def cross_validate(method: Callable, X: Array, Y: Array, folds: int = 10) -> Array:
-    """Each row's labels, from a model that did not see it. The folds are those of seem.py."""
+    """Each row's labels, from a model that did not see it. The folds are the paper's plain ones."""
     fold_of = np.random.default_rng(0).permutation(len(X)) % folds
     Y_hat = np.empty_like(Y)
     for fold in range(folds):

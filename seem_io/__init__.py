@@ -9,10 +9,10 @@
     frame        the same for rows in memory
     table        what those four have in common, and what each may do in its own way
     options      which columns are the targets, the features and the groups
-    columns      cells to categories or numbers; `dates` and `amounts` read those that are not plain
+    columns      gaps, and cells to categories
+    numeric      cells to numbers, if they are; `dates` and `amounts` read those that are not plain
     labels       the targets, and the rows that have them
     features     the features, without the columns that name the rows
-    odd_numbers  features that scaling by range would spoil
     folds        the folds that the user or the file gives
     related      the default folds, which keep related rows together
     encoding     typed columns to the floats that a method takes

@@ -1,7 +1,5 @@
 """ARFF files, as Weka, MEKA and Mulan write them."""
 
-from __future__ import annotations
-
 import itertools
 import re
 from collections.abc import Iterator
@@ -10,9 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 from xml.etree import ElementTree
 
-from seem_io.dates import Dates
 from seem_io.messages import listed
-from seem_io.table import Row, Table, check_size, gather, read_lines, trim
+from seem_io.table import Row, Table, check_size, gather, read_lines, told_apart, trim
 
 _TOKEN = re.compile(
     r"""  '(?:\\.|[^'\\])*'  |  "(?:\\.|[^"\\])*"   # a quoted value
@@ -50,7 +47,7 @@ class _Attribute(NamedTuple):
 class ArffTable(Table):
     path: Path
     relation: str
-    attributes: dict[str, _Attribute]
+    kinds: dict[str, str]
 
     def own_targets(self) -> list[str]:
         """Mulan's, or else MEKA's."""
@@ -62,16 +59,7 @@ class ArffTable(Table):
         return mulan or meka
 
     def kind(self, name: str) -> str:
-        return self.attributes[name].kind
-
-    def declared_values(self, name: str) -> list[str]:
-        return self.attributes[name].arguments if self.kind(name) == "category" else []
-
-    def declared_dates(self, name: str) -> Dates | None:
-        """ISO dates are read too: an omitted cell is one, and so is a frame's timestamp."""
-        if self.kind(name) != "date":
-            return None
-        return Dates(("ISO",), " ".join(self.attributes[name].arguments) or _ISO_DATE)
+        return self.kinds[name]
 
 
 def read_arff(path: Path, encoding: str) -> ArffTable:
@@ -97,11 +85,18 @@ def read_arff(path: Path, encoding: str) -> ArffTable:
         sparse_rows = sum(text.lstrip().startswith("{") for text in read_lines(path, encoding))
         check_size(sparse_rows, len(attributes))  # now, since expanding them would take minutes
 
-    names = [a.name for a in attributes]
+    names, twins = told_apart([a.name for a in attributes])
     omitted = [a.omitted() for a in attributes]
     body = (Row(line, _arff_row(tokens, omitted, line)) for line, tokens in rows)
     columns, row_lines = gather(names, body)
-    return ArffTable(columns, row_lines, path, relation, {a.name: a for a in attributes})
+    kinds = {name: a.kind for name, a in zip(names, attributes, strict=True)}
+    table = ArffTable(columns, row_lines, path, relation, kinds, twins=twins)
+    for name, (_, kind, arguments) in zip(names, attributes, strict=True):
+        if kind == "category":
+            table.declared[name] = arguments
+        elif kind == "date":
+            table.patterns[name] = " ".join(arguments) or _ISO_DATE
+    return table
 
 
 def _arff_tokens(lines: Iterator[str]) -> Iterator[Row]:

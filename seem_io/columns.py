@@ -1,7 +1,4 @@
-"""A table's cells as numbers or categories.
-
-A column is what the user or the file says it is, or else what most of its cells are.
-"""
+"""A table's columns: their gaps, and their cells as categories. `numeric` reads numbers."""
 
 from __future__ import annotations
 
@@ -10,20 +7,16 @@ import re
 import unicodedata
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy import ndarray as Array
 
-from seem import LARGEST, codes_of
-from seem_io.amounts import PLAIN, Amounts, words_among
-from seem_io.dates import Dates, are_dates
-from seem_io.messages import Unclear
+from seem import codes_of
+from seem_io.amounts import Marks
 from seem_io.table import NUMBER, Table, number, trim
 
-Form = Amounts | Dates  # how the numbers of a column are written
-
+MOST_VALUES = 100  # of a column, that a model keeps: on real tables, 1,000 mostly gain under .01
 _LONG_LABEL = 64  # characters: NumPy would give every label the room of the longest
 _MERGED = "read {}; --nominal keeps spellings apart, except for 1 and 1.0"
 _NO_GAP = (
@@ -72,19 +65,22 @@ class Categories(NamedTuple):
 
 @dataclass(frozen=True)
 class Columns:
-    """Some rows of a table, whose columns can be read as numbers or as categories."""
+    """Some rows of a table, and what the user and the training rows say of its columns."""
 
     table: Table
     rows: Array
     gap_words: list[str]  # besides an empty cell
+    marks: Marks
     nominal: Collection[str] = ()  # the columns that the user has called categories
     numeric: Collection[str] = ()  # and numbers
     blank: Mapping[str, str] = field(default_factory=dict)  # by target, the class of its gaps
     known: Mapping[str, list[Any]] = field(default_factory=dict)  # the categories in training
+    strays: Mapping[str, Collection[str]] = field(default_factory=dict)  # and the gaps' words
 
     @classmethod
     def of(cls, table: Table, missing: list[str] | None) -> Columns:
-        return cls(table, np.arange(len(table)), table.usual_gaps if missing is None else missing)
+        gap_words = table.usual_gaps if missing is None else missing
+        return cls(table, np.arange(len(table)), gap_words, Marks(table))
 
     def place(self, where: Array, name: str = "") -> str:
         """That of the first row for which `where` is true."""
@@ -97,15 +93,14 @@ class Columns:
         is_declared = self.table.kind(name) == "category" and name not in self.numeric
         return is_declared or name in self.nominal
 
-    def _gaps(self, name: str) -> tuple[set[str], set[float]]:
+    def gaps(self, name: str) -> tuple[set[str], set[float]]:
         """The words that mean a gap in this column, and the values of those that are numbers."""
         words = {"", *self.gap_words}
         if self.table.kind(name) == "number":
             words.update(["NaN", "nan"])  # as in Weka
         words -= set(self.known.get(name, []))
-        return words, {number(word) for word in words if NUMBER.fullmatch(word)}
-
-    # As categories
+        numbers = {number(word) for word in words if NUMBER.fullmatch(word)}
+        return words.union(self.strays.get(name, [])), numbers
 
     def categories(self, name: str) -> Categories:
         """The column's values in order, each in the shortest of its spellings."""
@@ -132,8 +127,8 @@ class Columns:
         cells = self.cells(name)
         distinct = list(dict.fromkeys(cells))
         codes = codes_of(cells, distinct)
-        gap_words, gap_numbers = self._gaps(name)
-        declared = set(self.table.declared_values(name))
+        gap_words, gap_numbers = self.gaps(name)
+        declared = set(self.table.declared.get(name, []))
         values: list[str | None] = []
         for i, cell in enumerate(distinct):
             if trim(cell) in gap_words or number(cell) in gap_numbers:
@@ -147,80 +142,7 @@ class Columns:
                 raise ValueError(f"{where}: {cell!r} is not declared; add it to the @attribute")
         return Categories(values, codes)
 
-    # As numbers
-
-    def numbers(self, name: str, form: Form) -> tuple[Array, Form]:
-        """The column as floats, with NaN for a gap; and as much of its form as it shows."""
-        form = self.table.declared_dates(name) or form
-        x = self._plain_numbers(name) if form == PLAIN else None
-        if x is not None:
-            return x, PLAIN
-        return self._numbers_in(form, name, self.as_written(name))
-
-    def numbers_unless_words(self, name: str) -> tuple[Array, Form] | None:
-        """The same in whatever form most cells have; or None if the column holds categories."""
-        kind = "number" if name in self.numeric else self.table.kind(name)
-        if self.is_said_to_be_nominal(name) or kind == "text":
-            return None
-        if dates := self.table.declared_dates(name):
-            return self.numbers(name, dates)
-        x = self._plain_numbers(name)
-        if x is not None:
-            return x, PLAIN
-        column = self.as_written(name)
-        cells = list(filter(None, column.values))
-        if are_dates(cells):
-            return self._numbers_in(Dates(), name, column)
-        if kind is None and _mostly_words(column):
-            return None
-        return self._numbers_in(Amounts.like(cells), name, column)
-
-    def _plain_numbers(self, name: str) -> Array | None:
-        """The quick way, for a column of nothing but gaps and numbers as programs write them."""
-        gap_words, gap_numbers = self._gaps(name)
-        x = self.table.floats(name, self.rows)
-        unread = np.flatnonzero(~(abs(x) <= LARGEST))
-        cells = self.table.cells(name, self.rows[unread]) if len(unread) else []
-        if not all(trim(cell) in gap_words for cell in cells) or not self.table.is_plain(name):
-            return None
-        x[unread] = np.nan
-        x[np.isin(x, list(gap_numbers))] = np.nan
-        return x
-
-    def _numbers_in(self, form: Form, name: str, column: Categories) -> tuple[Array, Form]:
-        def refusal(cell: str, reason: str) -> ValueError:
-            where = self.place(column.codes == column.values.index(cell), name)
-            options = f", list it in --missing, or read categories with --nominal {name!r}"
-            return ValueError(f"{where}: {reason}{options if self.table.takes_options else ''}")
-
-        cells = list(filter(None, column.values))
-        try:
-            if isinstance(form, Dates):
-                x, form = form.read(cells)
-            else:
-                x, form = form.read(cells, partial(self.table.decimal_mark, name))
-        except Unclear as unclear:
-            cell, question = unclear.args
-            raise refusal(cell, f"in {cell!r}, {question}") from None
-        for i in np.flatnonzero(~(abs(x) <= LARGEST)):
-            raise refusal(cells[i], f"{cells[i]!r} is not a {form}; correct it")
-        with_gaps = np.full(len(column.values), np.nan)
-        with_gaps[[bool(value) for value in column.values]] = x
-        return with_gaps[column.codes], form
-
 
 def recoded(meanings: list[Any], codes: Array, values: list[Any]) -> Categories:
     """The column `meanings[codes]`, as indices into `values`."""
     return Categories(values, codes_of(meanings, values)[codes])
-
-
-def _mostly_words(column: Categories) -> bool:
-    """Whether words make up over half of a column's cells, and of its distinct values.
-
-    The second test keeps a measure numeric when most of its rows say the same, such as "n.d.".
-    """
-    cells = set(filter(None, column.values))
-    filled = (~column.is_gap()).sum()
-    words = set(words_among(cells, filled))
-    is_a_word = np.array([value in words for value in column.values])[column.codes]
-    return is_a_word.sum() > filled / 2 and len(words) > len(cells) / 2

@@ -1,7 +1,5 @@
 """CSV files."""
 
-from __future__ import annotations
-
 import csv
 import itertools
 import re
@@ -11,11 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
-from seem_io.header import HASH, Line, find_header, is_a_target, is_numbering, look_at, unhashed
+from seem_io.header import HASH, Line, find_header, is_numbering, look_at, unhashed
 from seem_io.messages import listed
-from seem_io.table import NUMBER, UNNAMED, Row, Table, gather, read_lines, trim
+from seem_io.table import NUMBER, UNNAMED, Row, Table, gather, read_lines, told_apart, trim
 
 CSV_GAPS = ["?", "NA", "NaN", "nan", "N/A", "n/a", "#N/A", "<NA>"]
 _HEAD = 1000  # lines in which the separator and the header are sought
@@ -31,9 +27,6 @@ class CsvTable(Table):
 
     usual_gaps = CSV_GAPS
     may_hold_totals = True
-
-    def own_targets(self) -> list[str]:
-        return list(filter(is_a_target, self.columns))
 
     def columns_are(self) -> str:
         not_rival = f", and not line {self.rival}" if self.rival else ""
@@ -77,7 +70,7 @@ def read_csv(
     layouts = [_layout(first_lines, delimiter) for delimiter in ",\t;|"]
     layout = max(layouts, key=lambda layout: (layout.alike, layout.width))
 
-    rows = _csv_rows(itertools.chain(first_lines, lines), start, layout)
+    rows = _csv_rows(itertools.chain(first_lines, lines), start, layout, with_spaces=every_row)
     first_rows = list(itertools.islice(rows, _HEAD))
     head = [row for row in first_rows if _filled(row.cells)]
     if header_line and not (head and head[0].line == header_line):
@@ -96,7 +89,8 @@ def read_csv(
         body = _without_another(head[top].cells, body)
     skipped_lines: dict[str, list[int]] = {"blank": [], "empty": [], "comment": []}
     body = _body(body, names, every_row, skipped_lines)
-    columns, row_lines = gather(_with_blanks_named(names), body)
+    apart, twins = told_apart([name or f"Unnamed: {j}" for j, name in enumerate(names)])
+    columns, row_lines = gather(apart, body)
     for name, written in zip(list(columns), names, strict=True):
         if not written and not _filled(columns[name].split("\0")):
             del columns[name]  # only separators at the ends of the lines
@@ -104,7 +98,13 @@ def read_csv(
     rivals = [line.row.line for line in above if len(line.filled) >= len(header.filled)]
     rival = max(rivals, default=None)
     table = CsvTable(
-        columns, row_lines, header, bool(header_line), rival, delimiter=layout.delimiter
+        columns,
+        row_lines,
+        header,
+        bool(header_line),
+        rival,
+        twins=twins,
+        delimiter=layout.delimiter,
     )
     if above:
         skipped = f"line {rival}, which is as full" if rival else "the text above it"
@@ -119,7 +119,6 @@ def read_csv(
     for kind, numbers in skipped_lines.items():
         if numbers:
             table.notes.add(f"skipped {len(numbers)} {kind} rows, the first on line {numbers[0]}")
-    _note_rows_with_a_hash(table)
     return table
 
 
@@ -137,7 +136,10 @@ def _layout(lines: list[str], delimiter: str) -> _Layout:
     return _Layout(delimiter, width, widths[width])
 
 
-def _csv_rows(lines: Iterator[str], start: int, layout: _Layout) -> Iterator[Row]:
+def _csv_rows(
+    lines: Iterator[str], start: int, layout: _Layout, with_spaces: bool
+) -> Iterator[Row]:
+    """A quote may follow spaces, so the reader skips them. `with_spaces` puts the others back."""
     lines, as_written = itertools.tee(lines)
     reader = csv.reader(lines, delimiter=layout.delimiter, skipinitialspace=True)
     line = start
@@ -145,6 +147,10 @@ def _csv_rows(lines: Iterator[str], start: int, layout: _Layout) -> Iterator[Row
         own_lines = list(itertools.islice(as_written, start + reader.line_num - line))
         if len(own_lines) > 1 and _swallows_rows(own_lines, layout):
             raise ValueError(f"a quote on line {line} swallows the rows after it; close it")
+        if with_spaces and " " in own_lines[0]:
+            spaced = next(csv.reader(own_lines[:1], delimiter=layout.delimiter))
+            for j, (cell, own) in enumerate(zip(cells, spaced, strict=False)):
+                cells[j] = own if own.lstrip(" ") == cell else cell
         yield Row(line, cells)
         line += len(own_lines)
 
@@ -182,23 +188,11 @@ def _column_names(header: list[str], rows: list[Row], wanted: Callable[[str], bo
 
     # R's write.table starts each row with its number, and gives that column no header cell.
     one_longer = [row.cells for row in rows if len(row.cells) == len(names) + 1]
-    row_numbers = {cells[0] for cells in one_longer if cells[0].isdigit()}
+    row_numbers = {cells[0] for cells in one_longer if cells[0].strip().isdigit()}
     ends_are_filled = names[-1] and _filled([cells[-1] for cells in one_longer])
     if len(row_numbers) == len(rows) and ends_are_filled:
         names.insert(0, "")
     return names
-
-
-def _with_blanks_named(names: list[str]) -> list[str]:
-    """As pandas would. A frame that was saved, read and saved again has an "Unnamed: 0" already."""
-    written = set(names)
-    named = []
-    for i, name in enumerate(names):
-        stand_in = f"Unnamed: {i}"
-        if not name and stand_in in written:
-            stand_in += f".{len(names)}"
-        named.append(name or stand_in)
-    return named
 
 
 def _a_row_may_equal(header: list[str], rows: list[Row]) -> bool:
@@ -234,7 +228,7 @@ def _body(
                 yield Row(row.line, [""] * width)
             else:
                 skipped["empty"].append(row.line)
-        elif is_short and HASH.match(row.cells[0]):
+        elif is_short and HASH.match(row.cells[0].lstrip()):
             skipped["comment"].append(row.line)
         elif len(row.cells) == width or is_short or _filled(row.cells[width:]):
             yield row
@@ -245,11 +239,3 @@ def _body(
 
 def _filled(cells: list[str]) -> bool:
     return any(map(str.strip, cells))
-
-
-def _note_rows_with_a_hash(table: Table) -> None:
-    """A few rows that start with # may have been commented out. Most would be codes or colours."""
-    first_cells = table.cells(next(iter(table.columns)), np.arange(len(table)))
-    hashed = [i for i, cell in enumerate(first_cells) if cell.startswith("#") and cell != "#N/A"]
-    if 0 < len(hashed) < len(table) / 2:
-        table.notes.add(f"{table.place(hashed[0])} starts with #, but is whole, so is read as data")

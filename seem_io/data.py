@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -12,49 +11,44 @@ import numpy as np
 from numpy import ndarray as Array
 
 from seem_folds import FOLDS, Folds, counted_folds
-from seem_io.columns import Form
 from seem_io.encoding import Encoding
 from seem_io.features import Features
 from seem_io.formats import Reading, inputs_of  # stored pickles look for `Reading` in this module
 from seem_io.labels import labelled, read_labels_like
-from seem_io.messages import about
+from seem_io.messages import about, counted, worded_for
 from seem_io.new_rows import Encoder
 
 
 @dataclass(repr=False, eq=False)
-class Data:
-    """The labelled rows of a file. Users store these, so a new field needs a default.
+class Data(Features):
+    """The labelled rows of a table. Users store these, so `__setstate__` fills new fields.
 
     `cells`, `labels`, `rows` and the folds cover a test file's rows too. `X` and `Y` do not.
     """
 
-    path: Path
+    path: Path  # for a frame, only a name for messages
     name: str
     inputs: list[Path]  # every file that was read, in full, so that no report replaces one
-    cells: Array  # (m, features): a number or NaN; for a category, an index into its values
-    features: dict[str, Any]  # each feature's values, or None if it is numeric
     labels: Array
     target_names: list[str]
     rows: Array  # each row's number in the file, from 1
-    scale: str
     notes: list[str]
     reading: Reading
     seed: int
     shuffle: bool
     made_folds: Folds | None = None  # None: ten plain ones, which are made when asked for
     test_rows: int = 0  # the last so many are from a test file
-    ranked: Collection[str] = ()  # the features that are scaled by rank, whatever `scale` is
-    forms: dict[str, Form] = field(default_factory=dict)  # of the numbers that are not plain
 
     def __getstate__(self) -> dict[str, Any]:
         """Paths are stored as text, since one system's kind of Path does not open on another."""
         return vars(self) | {"path": str(self.path), "inputs": list(map(str, self.inputs))}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
+        if "is_older" not in state:
+            vars(self).update(is_older=True, forms={}, strays={}, most_values={}, ranked=set())
         vars(self).update(state, path=Path(state["path"]), inputs=list(map(Path, state["inputs"])))
         if "labels" not in state:  # stored before 0.5.0, when X and Y held the test rows too
             self.labels = vars(self).pop("Y")
-            self.forms = {}
             if "X" in state:
                 self.X = state["X"][self._training_rows]
 
@@ -63,7 +57,7 @@ class Data:
         """The folds, and how they were made. A file too short for ten can still be learnt from."""
         if self.made_folds is None:
             with about(self.path):
-                self.made_folds = counted_folds(len(self.labels), FOLDS, self.seed, self.shuffle)
+                self.made_folds = counted_folds(self.labels, FOLDS, self.seed, self.shuffle)
         return self.made_folds
 
     @property
@@ -104,39 +98,39 @@ class Data:
     @cached_property
     def encode(self) -> Encoder:
         """A function from new rows to their X, which can be stored without this data."""
-        training = Features(self.features, self.cells[self._training_rows], self.forms)
+        training = replace(self, cells=self.cells[self._training_rows])
         return Encoder(self.reading, training, self._encoding)
 
     @cached_property
     def _encoding(self) -> Encoding:
         return self.encoding_for(self.cells[self._training_rows])
 
-    def encoding_for(self, cells: Array, flag_gaps: bool = False) -> Encoding:
+    def encoding_for(self, cells: Array) -> Encoding:
         """Fitted on these rows alone."""
-        return Encoding(self.features, cells, self.scale, flag_gaps, self.ranked)
+        return Encoding(replace(self, cells=cells))
 
-    def with_test_rows(self, path: Path, nominal: list[str]) -> Data:
-        """These rows followed by those of another file, as one fold."""
-        with about(path):
-            file, column_of = self.encode.open(path, self.target_names)
-            targets = [column_of[name] for name in self.target_names]
-            classes = [np.unique(y).tolist() for y in self.labels.T]
-            file = replace(
-                file,
-                nominal=[column_of[name] for name in nominal],
-                known={**file.known, **dict(zip(targets, classes, strict=True))},
-            )
+    def with_test_rows(self, source: Any, nominal: list[str]) -> Data:
+        """These rows followed by those of another file or frame, as one fold."""
+        name = str(source) if isinstance(source, Path) else "the test frame"
+        with about(source, name):
+            file, column_of = self.encode.open(source, self.target_names)
+            targets = [column_of[own] for own in self.target_names]
+            # With the rare values too, so that a copy of a training row has that row's cells.
+            known = {column_of[own]: self.features[own] or [] for own in self.encode.known}
+            known |= zip(targets, (np.unique(y).tolist() for y in self.labels.T), strict=True)
+            file = replace(file, nominal=[column_of[own] for own in nominal], known=known)
             file = labelled(file, targets, self.reading.blank, self.reading.labelled_only)
             labels = read_labels_like(file, targets)
             cells = self.encode.cells(file, column_of)
+        notes = [f"in {name}, {worded_for(source, note)}" for note in file.table.notes]
         m = len(self.labels)
         return replace(
             self,
-            inputs=self.inputs + inputs_of(path),
+            inputs=self.inputs + inputs_of(source),
             cells=np.vstack([self.cells, cells]),
             labels=np.vstack([self.labels, labels]),
             rows=np.concatenate([self.rows, file.rows + 1]),
-            notes=self.notes + [f"in {path}, {note}" for note in file.table.notes],
+            notes=self.notes + notes,
             made_folds=Folds([(np.arange(m), m + np.arange(len(cells)))], "a test file"),
             test_rows=len(cells),
         )
@@ -146,7 +140,7 @@ class Data:
         others = f"; {self.test_rows} more rows from a test file" if self.test_rows else ""
         return (
             f"{len(self.labels) - self.test_rows} rows, {len(self.features) - nominal} numeric "
-            f"and {nominal} nominal features, {len(self.target_names)} targets{others}"
+            f"and {nominal} nominal features, {counted(len(self.target_names), 'target')}{others}"
         )
 
     def __repr__(self) -> str:

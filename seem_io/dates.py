@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Collection
 from datetime import datetime, timedelta, timezone
 from typing import NamedTuple
 
 import numpy as np
 from numpy import ndarray as Array
 
-from seem_io.messages import Unclear
+from seem import codes_of
 
 _MONTHS = "january february march april may june july august september october november december"
 _WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday"
@@ -23,137 +22,168 @@ _MARKS |= dict.fromkeys(_WEEKDAYS.split(), "<day>")
 _MARKS |= {name[:3]: mark for name, mark in _MARKS.items()}
 _MARKS |= {"sept": "<9>", "am": "<half>", "pm": "<half>", "utc": "Z", "gmt": "Z"}
 
-# The spellings of a day, with spaces for its separators. A column keeps to one order.
-_ANY_ORDER = ["%Y %m %d", "%d <%m> %Y", "<%m> %d %Y", "%d <%m> %y", "%Y <%m> %d"]
-_ANY_ORDER += ["%Y %m", "%m %Y", "<%m> %Y"]
+# The spelling of a day, by its shape: N for four digits, n for one or two, and W for a word.
+_ANY_ORDER = {"Nnn": "%Y %m %d", "NWn": "%Y <%m> %d", "nWN": "%d <%m> %Y", "nWn": "%d <%m> %y"}
+_ANY_ORDER |= {"WnN": "<%m> %d %Y", "Nn": "%Y %m", "nN": "%m %Y", "WN": "<%m> %Y"}
 _DAYS = {
-    "day first": [*_ANY_ORDER, "%d %m %Y", "%d %m %y"],
-    "month first": [*_ANY_ORDER, "%m %d %Y", "%m %d %y"],
-    "year first": [*_ANY_ORDER, "%y %m %d"],
-    "no day": [""],
-    "ISO": ["%Y %m %d"],
+    "day first": _ANY_ORDER | {"nnN": "%d %m %Y", "nnn": "%d %m %y"},
+    "month first": _ANY_ORDER | {"nnN": "%m %d %Y", "nnn": "%m %d %y"},
+    "year first": _ANY_ORDER | {"nnn": "%y %m %d"},
+    "ISO": {"Nnn": "%Y %m %d"},
 }
+_COLONS = {"h:m": [1], "h:m:s": [2], "no day": [1, 2]}  # of a clock time. Old pickles have the last
 _CLOCKS = ["", "%H:%M", "%H:%M:%S", "%H:%M:%S.%f", "%I:%M<half>", "%I:%M:%S<half>"]
-_YEARS_AHEAD = 20  # at most, for a year of two digits, as in Java: 55 is a birth in 1955
+_USUAL_YEAR = 1985  # births in 31 to 45 then lie before 2000, and expiries in 27 to 40 after it
 _LONG_SPAN = 20 * 365 * 86400  # 20 years: the days of a month, taken for years, span more
+_RIVAL = 0.9  # of the cells that the best order reads: a few slips do not rule another out
 
-_MONTH = "|".join(name for name, mark in _MARKS.items() if re.search(r"\d", mark))
 _WEEKDAY = "(" + "|".join(name for name, mark in _MARKS.items() if mark == "<day>") + r")\W+"
-_TIME = r"\d+:\d\d(:\d\d(\.\d{1,6})?)?"
-_LIKE_A_DATE = re.compile(
-    rf"""(?!.*\ -\ ) ({_WEEKDAY})?                              # not a range, as Jan 1 - Jan 28 is
-       ( \d{{4}} [-/.年]\ ? \d\d? [-/.月]\ ? \d\d? (?![-\d])       # 2024-03-01
-       | \d\d? [-/.]\ ? \d\d? [-/.]\ ? (\d\d){{1,2}} (?![-/.\d])  # 1/3/24
-       | (19|20)\d\d [-/] (0?\d|1[012]) $ | \d\d? [-/] (19|20)\d\d $  # 2024-03, 3/2024
-       | \d+ (st|nd|rd|th)? \W* ({_MONTH}) (?![a-z])              # 1 March, 01MAR2024
-       | ({_MONTH}) \W+ \d                                        # March 1, Mar-24
-       | \d{{8}} T \d                                             # 20240301T0930
-       | {_TIME} \d* (\ ?[ap]m)? $ )                              # 16:29""",
+_WITHOUT_DASHES = re.compile(r"(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)(.*)")
+_CLOCK = re.compile(
+    r"""T? (?P<time> \d\d?:\d\d (:\d\d (\.\d{1,6})?)? ) \d* \ ? (?P<half> [ap]m )? \ ?
+        (?P<zone> GMT[-+]\d\d?(:\d\d)? | [-+]\d\d(:?\d\d|$) | Z | UTC | GMT )?""",
     re.VERBOSE | re.IGNORECASE,
 )
-_CLOCK = re.compile(
-    rf"T?(?P<time>{_TIME})\d* ?(?P<half>[ap]m)? ?(?P<zone>Z|UTC|GMT|[-+]\d\d:?\d\d)?",
-    re.IGNORECASE,
-)
-
-
-def are_dates(cells: Collection[str]) -> bool:
-    """Whether most of these look like dates or clock times. They need not be valid ones."""
-    return sum(bool(_LIKE_A_DATE.match(cell)) for cell in cells) > len(cells) / 2
 
 
 class Dates(NamedTuple):
-    """How a column's dates may be written."""
+    """How a column's dates may be written. Users store these, so a new field needs a default."""
 
-    orders: tuple[str, ...] = ("day first", "month first", "year first", "no day")
+    orders: tuple[str, ...] = ("day first", "month first", "year first", "h:m", "h:m:s")
     declared: str = ""  # an ARFF file's pattern, which is tried first
+    first_year: int = 1947  # of the hundred in which a year of two digits lies
 
-    def read(self, cells: list[str]) -> tuple[Array, Dates]:
-        """The seconds, with NaN for a cell that is no date; and the orders that give them."""
-        readings = _readings(cells, self.orders)
+    @classmethod
+    def like(cls, cells: list[str], pattern: str) -> Dates:
+        """With the century of these cells. `pattern` is an ARFF file's, or empty.
+
+        Under a pattern, ISO dates are read too: an omitted cell is one, and a frame's timestamp.
+        """
+        spelling = _spelling_of(pattern)
+        if "<day>" in spelling and not re.search("%[dj]", spelling):
+            raise _unreadable("a weekday without a day", pattern)
+        form = cls(("ISO",), pattern) if pattern else cls()
+        x, _, _ = form.read(cells)
+        return form._replace(first_year=_first_year(x[np.isfinite(x)]))
+
+    def read(self, cells: list[str]) -> tuple[Array, Array, Dates]:
+        """The seconds, or NaN for no date; which cells read in two ways; the orders that fit."""
+        readings = _readings(cells, self)
         if self.declared:
             spelling = _spelling_of(self.declared)
-            as_declared = np.array([_seconds(cell, spelling) for cell in cells])
+            as_declared = np.array([_seconds(cell, spelling, self.first_year) for cell in cells])
             for x in readings.values():
                 np.copyto(x, as_declared, where=~np.isnan(as_declared))
 
-        fewest_unread = min(np.isnan(x).sum() for x in readings.values())
-        best = {order: x for order, x in readings.items() if np.isnan(x).sum() == fewest_unread}
-        if _takes_days_for_years(best):
-            del best["year first"]
-        x, *others = best.values()
-        for other in others:
-            if not fewest_unread and (other != x).any():
-                question = "no cell shows which is the day and which the month; write 2024-03-01"
-                raise Unclear(cells[(other != x).argmax()], question)
-        return x, Dates(tuple(best), self.declared)
+        read = {order: x[np.isfinite(x)] for order, x in readings.items()}
+        if _takes_days_for_years(read):
+            del read["year first"]
+        most = max(map(len, read.values()))
+        best = tuple(order for order in read if len(read[order]) == most)
+        x = readings[best[0]]
+        agree = [np.isclose(readings[order], x, rtol=0, equal_nan=True) for order in best]
+        return x, ~np.all(agree, axis=0), self._replace(orders=best)
 
     def __str__(self) -> str:
         if self.declared:
             return f"date in the pattern {self.declared!r}"
-        if self.orders == ("no day",):
-            return "clock time"
-        return f"date, {self.orders[0]}" if len(self.orders) == 1 else "date"
+        kind = "date" if self.orders[0] in _DAYS else "clock time"
+        return f"{kind}, {self.orders[0]}" if len(self.orders) == 1 else kind
 
 
-def _takes_days_for_years(readings: dict[str, Array]) -> bool:
+def _first_year(seconds: Array) -> int:
+    """Bend the hundred years into a ring, and cut it in the widest gap among those of the dates."""
+    years = 1970 + seconds.astype("datetime64[s]").astype("datetime64[Y]").astype(np.int64)
+    ring = np.unique(years % 100 if len(years) else _USUAL_YEAR)
+    gaps = np.diff(ring, append=ring[0] + 100)
+    cut = ring[gaps.argmax()] + (gaps.max() + 1) // 2
+    return int(_USUAL_YEAR - (_USUAL_YEAR - cut) % 100)
+
+
+def _takes_days_for_years(read: dict[str, Array]) -> bool:
     """Whether 25/03/24 and its like span decades with the year first, and not in the other orders.
 
     The span is evidence against that rare order alone: a monthly series can well span decades.
     """
-    is_long = {order: len(x) and np.ptp(x) >= _LONG_SPAN for order, x in readings.items()}
-    long_orders = [order for order in readings if is_long[order]]
-    return long_orders == ["year first"] and len(readings) > 1
+    most = max(map(len, read.values()))
+    rivals = [order for order, x in read.items() if len(x) > _RIVAL * most]
+    long_orders = [order for order in rivals if np.ptp(read[order]) >= _LONG_SPAN]
+    return long_orders == ["year first"] and len(rivals) > 1
 
 
-def _readings(cells: list[str], orders: tuple[str, ...]) -> dict[str, Array]:
+def _readings(cells: list[str], form: Dates) -> dict[str, Array]:
     """The seconds in each order. Days and clock times recur, so each is read only once."""
     days = []
     clocks = []
     for cell in cells:
+        if short := _WITHOUT_DASHES.fullmatch(cell):
+            cell = "{}-{}-{}T{}:{}:{}{}".format(*short.groups())
         clock = _CLOCK.search(cell)
         days.append(cell.replace(clock[0], " ") if clock else cell)
-        clocks.append(clock.group("time", "half", "zone") if clock else ())
-    of_clock = {clock: _clock_seconds(*clock) for clock in set(clocks)}
-    since_midnight = np.array([of_clock[clock] for clock in clocks])
+        clocks.append(clock.group("time", "half", "zone") if clock else ("", "", ""))
+    day_of = codes_of(days)
+    shaped = [_shaped(day) for day in dict.fromkeys(days)]
+    since_midnight = np.array([_clock_seconds(*own) for own in dict.fromkeys(clocks)])
+    since_midnight = since_midnight[codes_of(clocks)]
+
+    # Beside 1:02:03, a 10:52 may be minutes and seconds. And 09:00-12:00 is a range, with no zone.
+    lone_times = [
+        "" if zone or day != " " else time
+        for day, (time, _, zone) in zip(days, clocks, strict=True)
+    ]
+    colons = np.array([time.count(":") for time in lone_times])
+    only_padded = all(time[-6::3] == "::" and time[-2:] == "00" for time in lone_times if time)
 
     readings = {}
-    for order in orders:
-        of_day = {day: _first_reading(_spaced(day), _DAYS[order]) for day in set(days)}
-        readings[order] = np.array([of_day[day] for day in days]) + since_midnight
+    for order in form.orders:
+        if order in _COLONS:
+            fits = np.isin(colons, [1, 2] if only_padded else _COLONS[order])  # 9:05 as 09:05:00
+            readings[order] = np.where(fits, since_midnight, np.nan)
+        else:
+            spellings = _DAYS[order]
+            x = [_seconds(day, spellings.get(shape), form.first_year) for shape, day in shaped]
+            readings[order] = np.array(x)[day_of] + since_midnight
     return readings
 
 
-def _clock_seconds(time: str = "", half: str | None = None, zone: str | None = None) -> float:
-    midnight = _seconds(zone, "%z") if zone else 0  # in that zone
-    return midnight + _first_reading(time + (half or ""), _CLOCKS)
+def _clock_seconds(time: str, half: str | None, zone: str | None) -> float:
+    readings = (_seconds(time + (half or ""), spelling) for spelling in _CLOCKS)
+    seconds = next((x for x in readings if not math.isnan(x)), math.nan)
+    if offset := re.search(r"([-+])(\d\d?):?(\d\d)?", zone or ""):
+        sign, hours, minutes = offset.groups("0")
+        seconds -= 3600 * int(sign + hours) + 60 * int(sign + minutes)
+    return seconds
 
 
-def _spaced(day: str) -> str:
-    """Friday, March 1st, 2024 as March 1 2024, and 01MAR2024 as 01 MAR 2024."""
-    day = re.sub(rf"^{_WEEKDAY}|(?<=\d)(st|nd|rd|th)", "", day, flags=re.IGNORECASE)
-    return " ".join(re.findall(r"\d+|[^-/.,\s\d年月日]+", day))
+def _shaped(day: str) -> tuple[str, str]:
+    """A day's shape and parts: Friday, March 1st, 2024 gives WnN and march 1 2024."""
+    day = re.sub(rf"^{_WEEKDAY}|(?<=\d)(st|nd|rd|th)", "", day.lower())
+    parts = re.findall(r"\d+|[^-/.,\s\d年月日]+", day)
+    is_a_list = not re.search("[-/.年a-z]", day)  # as 1,2,10 is
+    is_a_code = len(parts) == 2 and not re.search(r"(1[5-9]|2[01])\d\d", day)  # as 4711-3 is
+    if is_a_list or is_a_code:
+        return "", ""
+    of_length = {1: "n", 2: "n", 4: "N"}
+    shape = ["W" if part in _MARKS else of_length.get(len(part), "?") for part in parts]
+    return "".join(shape), " ".join(parts)
 
 
-def _first_reading(text: str, spellings: list[str]) -> float:
-    readings = (_seconds(text, spelling) for spelling in spellings)
-    return next((x for x in readings if not math.isnan(x)), math.nan)
-
-
-def _seconds(text: str, spelling: str) -> float:
+def _seconds(text: str, spelling: str | None, first_year: int = 0) -> float:
     """NaN if the text is not spelled so. What it leaves out is taken from the start of 1970."""
+    if spelling is None:
+        return math.nan
     marked = re.sub("[A-Za-z]+", lambda word: _MARKS.get(word[0].lower(), word[0]), text)
     if "%y" not in spelling.lower():
         marked = f"1970|{marked}"
         spelling = f"%Y|{spelling}"
     try:
         moment = datetime.strptime(marked, spelling)
+        if "%y" in spelling:
+            moment = moment.replace(year=first_year + (moment.year - first_year) % 100)
     except ValueError:
         return math.nan
     if "<half>" in spelling and "pm" in text.lower() and moment.hour < 12:
         moment += timedelta(hours=12)
-    if "%y" in spelling and moment.year > datetime.now().year + _YEARS_AHEAD:
-        moment = moment.replace(year=moment.year - 100)
     return moment.replace(tzinfo=moment.tzinfo or timezone.utc).timestamp()
 
 
@@ -170,12 +200,14 @@ def _spelling_of(pattern: str) -> str:
         if part["letter"]:
             field = _JAVA_RUNS.get(part[0]) or _JAVA_LETTERS.get(part["letter"])
             if not field or field.strip("<>") in "".join(parts):
-                raise ValueError(
-                    f"we cannot read {part[0]!r} in the date pattern {pattern!r}; "
-                    "change it, or --drop its column"
-                )
+                raise _unreadable(repr(part[0]), pattern)
             parts.append(field)
         else:
             text = part["text"] or part[0]
             parts.append(text.replace("''", "'").replace("%", "%%"))
     return "".join(parts)
+
+
+def _unreadable(part: str, pattern: str) -> ValueError:
+    remedy = "change it, or give its column to --drop"
+    return ValueError(f"we cannot read {part} in the date pattern {pattern!r}; {remedy}")

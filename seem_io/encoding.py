@@ -1,15 +1,14 @@
 """Typed cells to the finite floats that a method takes."""
 
-from __future__ import annotations
-
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy import ndarray as Array
 
 from seem import RankScale
+from seem_io.features import Features, commonest_first
 
 SCALES = "range", "rank", "none"
 _ROUNDING = 1e-12  # of a sum in float64
@@ -22,36 +21,29 @@ class _Numeric(NamedTuple):
 
 
 class Encoding:
-    """Fitted on the given cells alone. `features` has each one's values, or None if it is numeric.
+    """Fitted on the cells of these features alone.
 
-    A numeric feature is scaled, and a gap takes the mean. A nominal one becomes one-hot: missing
-    is a category, and one that those cells lack is all zeros. With ranks, or `flag_gaps`, a numeric
-    feature that has gaps gets a 0/1 column for them. Those in `ranked` are scaled by rank.
+    A numeric feature is scaled; a gap takes the mean, and a 0/1 column says where. A nominal one
+    becomes one-hot: missing is a category, and one that is absent or too rare is all zeros.
     """
 
-    def __init__(
-        self,
-        features: dict[str, Any],
-        cells: Array,
-        scale: str,
-        flag_gaps: bool = False,
-        ranked: Collection[str] = (),
-    ) -> None:
+    def __init__(self, training: Features) -> None:
         self.numeric: list[_Numeric] = []
         self.flagged: list[int] = []
         self.seen: dict[int, Array] = {}  # the codes in each nominal column
         numbers, flags, one_hot = [], [], []  # (name, feature) for each column of X
-        for j, (name, values) in enumerate(features.items()):
-            x = cells[:, j]
+        for j, (name, values) in enumerate(training.features.items()):
+            x = training.cells[:, j]
             if values is not None:
-                self.seen[j] = np.unique(x)
-                one_hot += [(f"{name}={values[int(code)] or '?'}", j) for code in self.seen[j]]
+                commonest = commonest_first(x.astype(np.int64))[: training.most_values.get(name)]
+                self.seen[j] = np.sort(commonest)
+                one_hot += [(f"{name}={values[code] or '?'}", j) for code in self.seen[j]]
                 continue
             known = x[~np.isnan(x)]
-            scaled = _scaler(known, "rank" if name in ranked else scale)
+            scaled = _scaler(known, "rank" if name in training.ranked else training.scale)
             self.numeric.append(_Numeric(j, scaled, scaled(known).mean() if len(known) else 0))
             numbers.append((name, j))
-            if (flag_gaps or scale == "rank") and len(known) < len(x):
+            if len(known) < len(x) and (training.scale == "rank" or not training.is_older):
                 self.flagged.append(j)
                 flags.append((f"{name} missing", j))
         self.names = [name for name, _ in numbers + flags + one_hot]

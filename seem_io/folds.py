@@ -1,7 +1,5 @@
 """The folds that the user, the file or a column of it gives. `seem_folds` makes them."""
 
-from __future__ import annotations
-
 import numpy as np
 from numpy import ndarray as Array
 
@@ -15,18 +13,23 @@ from seem_io.options import Options, Roles
 from seem_io.table import is_whole, number
 
 
-def chosen_folds(file: Columns, roles: Roles, options: Options) -> Folds | None:
+def chosen_folds(file: Columns, roles: Roles, options: Options, Y: Array) -> Folds | None:
     """None if nothing but their count was chosen."""
+    shuffle = options.shuffle is None or options.shuffle
+    if options.test is not None and options.folds is not None:
+        raise ValueError("--test gives the one fold; leave out --folds (a column goes to --drop)")
+    if (options.test is not None or roles.fold) and (roles.group or not shuffle):
+        giver = "--folds" if roles.fold else "--test"
+        raise ValueError(f"{giver} gives the folds; leave out --groups and --no-shuffle")
     if roles.fold:
         return _assigned_folds(file, roles.fold)
-    shuffle = options.shuffle is None or options.shuffle
-    if file.table.own_folds() and shuffle and not roles.group and not is_whole(options.folds):
+    if file.table.folds and shuffle and not roles.group and not is_whole(options.folds):
         return _own_folds(file)
     count = count_of_folds(file, options)
     if count is None or (options.shuffle is None and not roles.group):
         return None
     groups = _groups(file, roles.group) if roles.group else None
-    return counted_folds(len(file.rows), count, options.seed, shuffle, groups, roles.group or "")
+    return counted_folds(Y, count, options.seed, options.shuffle, groups, roles.group or "")
 
 
 def count_of_folds(file: Columns, options: Options) -> int | None:
@@ -61,7 +64,7 @@ def _own_folds(file: Columns) -> Folds:
     def labelled(rows: Array) -> Array:
         return file.rows.searchsorted(rows[np.isin(rows, file.rows)])
 
-    kept = [(labelled(train), labelled(test)) for train, test in file.table.own_folds()]
+    kept = [(labelled(train), labelled(test)) for train, test in file.table.folds]
     return Folds(kept, "the file's own folds")
 
 

@@ -1,9 +1,7 @@
 """Which reader a file gets."""
 
-from __future__ import annotations
-
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -23,6 +21,7 @@ class Reading(NamedTuple):
     header: int | None = None
     blank: str | None = None  # the class of a missing label
     labelled_only: bool = False
+    twins: Collection[str] = ()  # the names that the training file used twice
 
     def open(self, source: Any, wanted: Callable[[str], bool], every_row: bool = False) -> Columns:
         """`wanted` tells the column names that the caller expects, which help to find a header.
@@ -38,10 +37,19 @@ class Reading(NamedTuple):
             table = read_arff(source, self.encoding)
         else:
             table = read_csv(source, self.encoding, wanted, self.missing, self.header, every_row)
+        if not len(table) and not every_row:
+            raise ValueError("there are no rows")
         return Columns.of(table, self.missing)
 
 
-def inputs_of(path: Path) -> list[Path]:
-    """The files that reading this one may open, in full."""
+def as_source(source: Any) -> Any:
+    """A Path, unless the rows are in memory."""
+    return Path(source) if isinstance(source, str | os.PathLike) else source
+
+
+def inputs_of(path: Any) -> list[Path]:
+    """The files that reading this source may open, in full."""
+    if not isinstance(path, Path):
+        return []
     xml = mulan_file(path) if path.suffix.lower() == ".arff" else None
     return [Path(os.path.realpath(own)) for own in (path, xml) if own]

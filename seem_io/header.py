@@ -4,15 +4,13 @@ The first line is, until a line below shows that it was only a title. The search
 row of data. A cell fits its column if it comes again there, or is a gap or a number among numbers.
 """
 
-from __future__ import annotations
-
 import itertools
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from typing import NamedTuple
 
-from seem_io.table import NUMBER, Row, trim
+from seem_io.table import NUMBER, Row, is_a_target, trim
 
 HASH = re.compile(r"#\s*(?=\S)")  # before a comment or a name; a lone # is a name itself
 
@@ -150,11 +148,6 @@ def _line(
         spans=len(row.cells) >= len(in_use) - 1 and 1 < len(cells) <= len(in_use),
         gaps=max(len(unnamed) - heads_row_numbers, 0),
     )
-
-
-def is_a_target(name: str) -> bool:
-    """Whether a column is one by its name alone."""
-    return name.lower().startswith("y_")
 
 
 def is_numbering(names: list[str]) -> bool:

@@ -1,7 +1,5 @@
 """The targets: which rows have their labels, and those labels' limits and checks."""
 
-from __future__ import annotations
-
 import unicodedata
 from collections import defaultdict
 from dataclasses import replace
@@ -35,12 +33,9 @@ def labelled(file: Columns, targets: list[str], blank: str | None, labelled_only
         return replace(file, blank=dict.fromkeys(targets, blank))
 
     if lacking.all():
-        # A file that declares its classes, and gives no row any of them, is one to predict.
-        is_to_predict = all(gaps[name].all() and file.table.declared_values(name) for name in gaps)
-        or_blank = "" if is_to_predict else "if a gap is a class, give --blank WORD; "
         raise ValueError(
-            f"all {len(lacking)} rows have a missing label in {listed(targets)}; {or_blank}a file "
-            "without labels goes to --predict, and --missing says which cells are gaps"
+            f"all {len(lacking)} rows have a missing label in {listed(targets)}; if a gap is a "
+            "class, give --blank WORD; rows without labels go to --predict"
         )
     rows = f"{lacking.sum()} of {len(lacking)} rows with a missing label ({by_target})"
     lost = _lost_classes(columns, lacking)
@@ -119,6 +114,7 @@ def check_look_alikes(file: Columns, name: str, column: Categories, is_target: b
     """Values that may be one, typed in two ways. Labels are refused, unless they are codes."""
     values, codes = column
     counts = np.bincount(codes, minlength=len(values))
+    row_of = dict(zip(codes[::-1].tolist(), file.rows[::-1].tolist(), strict=True))  # the first
     first_with_look: dict[str, int] = {}
     for i, value in enumerate(filter(None, values)):  # a gap is last
         words = unicodedata.normalize("NFKC", value).casefold().split()
@@ -135,7 +131,7 @@ def check_look_alikes(file: Columns, name: str, column: Categories, is_target: b
             rare, common = common, rare  # so that the place is in this file
         a, b = values[rare], values[common]
         how = "letter case" if a.casefold() == b.casefold() else "how they are typed"
-        clash = f"{file.place(codes == rare, name)}: {a!r} and {b!r} differ only in {how}"
+        clash = f"{file.table.place(row_of[rare], name)}: {a!r} and {b!r} differ only in {how}"
         if is_target and not value.isdecimal():
             raise ValueError(f"{clash}; spell them alike, or keep them with --nominal {name!r}")
         file.table.notes.add(_CLASH, clash)

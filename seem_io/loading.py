@@ -1,10 +1,8 @@
 """`load`, which takes the other modules in turn."""
 
-from __future__ import annotations
-
-import os
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from seem import check_count
 from seem_io.columns import Columns
@@ -12,19 +10,19 @@ from seem_io.data import Data
 from seem_io.encoding import SCALES
 from seem_io.features import read_features
 from seem_io.folds import chosen_folds, count_of_folds
-from seem_io.formats import Reading, inputs_of
+from seem_io.formats import Reading, as_source, inputs_of
 from seem_io.labels import labelled, read_labels
-from seem_io.messages import about, listed
-from seem_io.odd_numbers import features_to_rank
+from seem_io.messages import about, listed, name_of, worded_for
 from seem_io.options import Names, Options, Roles, choose_roles, find, split, wanted_by
 from seem_io.related import folds_for_related_rows, notes_on_folds
 from seem_io.table import trim
 
-_ONE_CLASS = "the target {} has one class, so it is always right and lifts every score; --drop it"
+_ONE_CLASS = "the target {} has one class, which lifts every score; give it to --drop"
+_TWICE = "a name is used twice, so {}"
 
 
 def load(
-    path: str | os.PathLike,
+    path: Any,
     targets: Names = None,
     *,
     nominal: Names = None,
@@ -34,7 +32,7 @@ def load(
     scale: str | None = None,
     encoding: str = "utf-8",
     seed: int = 0,
-    test: str | os.PathLike | None = None,
+    test: Any = None,
     keep: Names = None,
     header: int | None = None,
     groups: str | None = None,
@@ -43,29 +41,28 @@ def load(
     numeric: Names = None,
     labelled_only: bool = False,
 ) -> Data:
-    """Read a CSV, ARFF or .mat file. The arguments are the command line's options."""
-    arguments = locals()
-    options = Options(*(arguments[name] for name in Options._fields))
-    return load_to_score(Path(path), options)
+    """Read a CSV, ARFF or .mat file; or a pandas or polars frame, or a dict of columns.
+
+    `test` is any of those too. The arguments are the command line's options.
+    """
+    options = Options(**locals())
+    return load_with(as_source(path), options)
 
 
-def load_to_fit(path: Path, options: Options) -> Data:
-    """The rows alone, without folds or the notes that concern a score."""
+def load_with(path: Any, options: Options, to_score: bool = True) -> Data:
+    """Unless it is `to_score`, the data gets no folds, and no notes that concern a score."""
     with about(path):
-        data, file, _ = _read(path, options)
-    data.labels = file.table.typed_labels(data.labels)
+        data, file, roles = _read(path, options)
+    if to_score:
+        data = _with_folds(data, file, roles, path, options)
+    data.notes = [worded_for(path, note) for note in data.notes]
+    data.labels = file.table.typed_labels(data.labels, data.target_names)
     return data
 
 
-def load_to_score(path: Path, options: Options) -> Data:
+def _with_folds(data: Data, file: Columns, roles: Roles, path: Any, options: Options) -> Data:
     with about(path):
-        if options.test is not None and options.folds is not None:
-            raise ValueError("--test gives the one fold; leave out --folds, and --drop its column")
-        data, file, roles = _read(path, options)
-        if (options.test is not None or roles.fold) and (roles.group or not data.shuffle):
-            giver = "--folds" if roles.fold else "--test"
-            raise ValueError(f"{giver} gives the folds; leave out --groups and --no-shuffle")
-        data.made_folds = chosen_folds(file, roles, options)
+        data.made_folds = chosen_folds(file, roles, options, data.labels)
     for name, y in zip(roles.targets, data.labels.T, strict=True):
         if (y == y[0]).all():
             file.table.notes.add(_ONE_CLASS, repr(name))
@@ -73,18 +70,17 @@ def load_to_score(path: Path, options: Options) -> Data:
 
     if options.test is not None:
         as_written = [name for name in roles.targets if file.is_said_to_be_nominal(name)]
-        data = data.with_test_rows(Path(options.test), as_written)
+        data = data.with_test_rows(as_source(options.test), as_written)
     if data.made_folds is not None:
         data.notes += notes_on_folds(data)
     elif (count := count_of_folds(file, options)) is not None:
         with about(path):
             data.made_folds, notes = folds_for_related_rows(data, count)
         data.notes += notes
-    data.labels = file.table.typed_labels(data.labels)
     return data
 
 
-def _read(path: Path, options: Options) -> tuple[Data, Columns, Roles]:
+def _read(path: Any, options: Options) -> tuple[Data, Columns, Roles]:
     reading = _reading(options)
     file = reading.open(path, wanted_by(options))
     table = file.table
@@ -94,28 +90,27 @@ def _read(path: Path, options: Options) -> tuple[Data, Columns, Roles]:
         raise ValueError(f"--nominal and --numeric both name {listed(both)}; choose one")
     roles = choose_roles(table, options, nominal + numeric)
 
+    for name in roles.features:
+        if table.twins.get(name, name) != name:
+            table.notes.add(_TWICE, f"a later {table.twins[name]!r} is {name!r}")
+
     file = replace(file, nominal=set(nominal), numeric=set(numeric))
     file = labelled(file, roles.targets, reading.blank, reading.labelled_only)
     labels = read_labels(file, roles.targets)
-    features = read_features(file, roles, labels)
     scale = "none" if table.is_scaled and options.scale != "rank" else options.scale
-    ranked = features_to_rank(file, features, scale)
+    features = read_features(file, roles.features, scale)
     data = Data(
-        path=path,
-        name=path.stem,
+        path=Path(name_of(path)),
+        name=path.stem if isinstance(path, Path) else "frame",
         inputs=inputs_of(path),
-        cells=features.cells,
-        features=features.values,
         labels=labels,
         target_names=roles.targets,
         rows=file.rows + 1,
-        scale=scale or "range",
         notes=list(table.notes),
-        reading=reading,
+        reading=reading._replace(twins=list(table.twins)),
         seed=options.seed,
         shuffle=options.shuffle is None or options.shuffle,
-        ranked=ranked,
-        forms=features.forms,
+        **vars(features),
     )
     return data, file, roles
 

@@ -1,15 +1,15 @@
 """MATLAB files, as the papers' authors distribute them."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy import ndarray as Array
 
 from seem_io.table import Table, is_whole
+
+_Matrices = tuple[Array, Array, list[tuple[Array, Array]], bool]  # X, Y, folds, and if X is scaled
 
 
 @dataclass(frozen=True)
@@ -17,15 +17,13 @@ class MatTable(Table):
     """Its columns are arrays of numbers, and its rows have no lines."""
 
     targets: list[str]
-    folds: list[tuple[Array, Array]]
+
+    is_written = False
 
     def own_targets(self) -> list[str]:
         return self.targets
 
-    def own_folds(self) -> list[tuple[Array, Array]]:
-        return self.folds
-
-    def typed_labels(self, Y: Array) -> Array:
+    def typed_labels(self, Y: Array, targets: list[str]) -> Array:
         return Y.astype(np.int64) if all(map(is_whole, np.unique(Y))) else Y
 
     def kind(self, name: str) -> str:
@@ -37,19 +35,6 @@ class MatTable(Table):
 
     def floats(self, name: str, rows: Array) -> Array:
         return self.columns[name][rows]
-
-    def is_text(self, name: str) -> bool:
-        return False
-
-    def row_name(self, i: int) -> str:
-        return f"row {i + 1}"
-
-
-class _Matrices(NamedTuple):
-    X: Array
-    Y: Array
-    folds: list[tuple[Array, Array]]
-    scaled: bool
 
 
 def read_mat(path: Path) -> MatTable:
@@ -82,7 +67,7 @@ def read_mat(path: Path) -> MatTable:
     features = {f"x{j}": x for j, x in enumerate(X.T, 1)}
     targets = {f"y{j}": y for j, y in enumerate(Y.T, 1)}
     row_numbers = np.arange(len(X)) + 1
-    return MatTable(features | targets, row_numbers, list(targets), folds, is_scaled=scaled)
+    return MatTable(features | targets, row_numbers, list(targets), folds=folds, is_scaled=scaled)
 
 
 def _palm(mat: dict[str, Any]) -> _Matrices:
@@ -94,7 +79,7 @@ def _palm(mat: dict[str, Any]) -> _Matrices:
         fold = np.ravel(cell)[0]
         train, test = (fold[side].ravel().astype(np.int64) - 1 for side in ("train", "test"))
         folds.append((train, test))
-    return _Matrices(X, Y, folds, scaled=True)
+    return X, Y, folds, True
 
 
 def _one_split(mat: dict[str, Any]) -> _Matrices:
@@ -108,7 +93,7 @@ def _one_split(mat: dict[str, Any]) -> _Matrices:
     outside = (X_train < 0) | (X_train > 1)
     X = np.vstack([X_train, X_test])
     Y = np.vstack([Y_train, Y_test])
-    return _Matrices(X, Y, [fold], scaled=not outside.any())
+    return X, Y, [fold], not outside.any()
 
 
 def _dense(A: Any) -> Array:

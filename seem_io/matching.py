@@ -1,23 +1,24 @@
 """Which of the categories that training saw a new cell is, however a program holds it."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
-from contextlib import suppress
+from collections.abc import Collection
 from decimal import Decimal
 from typing import Any
 
 import numpy as np
 
 from seem_io.columns import Categories, Columns, Spelling, canonical, recoded
-from seem_io.dates import Dates, are_dates
-from seem_io.messages import Unclear, listed
+from seem_io.dates import Dates
+from seem_io.messages import listed
 from seem_io.table import NUMBER, number
 
 
-def matched(file: Columns, name: str) -> Categories:
-    """The column as the values that training had, followed by its new ones."""
+def matched(file: Columns, name: str, any_case: Collection[str] = ()) -> Categories:
+    """The column as the values that training had, followed by its new ones.
+
+    any_case  the known values that a cell may have in another letter case
+    """
     known = file.known[name]
     written, codes = file.as_written(name)
     known_by_meaning = defaultdict(list)
@@ -26,12 +27,13 @@ def matched(file: Columns, name: str) -> Categories:
     meaning_of = _meanings(written)
     is_text = file.table.is_text(name)
     exact = set(known)
+    by_letters = {value.casefold(): [value] for value in any_case}
 
     def candidates(cell: str | None) -> list[Any]:
         if cell is None:
             hidden = file.table.words_taken_for_gaps(name)
             return [value for value in [*hidden, None] if value in exact]
-        alike = known_by_meaning[meaning_of[cell]]
+        alike = known_by_meaning[meaning_of[cell]] or by_letters.get(cell.casefold(), [])
         if not is_text:
             return alike
         is_a_padded_code = re.fullmatch(r"0\d+", cell)  # programs drop zeros, but add none
@@ -56,12 +58,12 @@ def matched(file: Columns, name: str) -> Categories:
 def _meanings(values: list[Any]) -> dict[str, Any]:
     """For each cell of a column, what all the ways of holding it have in common."""
     cells = [value for value in values if value is not None]
-    if are_dates(cells):
-        with suppress(Unclear):
-            seconds, _ = Dates().read(cells)
-            pairs = zip(cells, seconds.tolist(), strict=True)
-            return {cell: cell if np.isnan(x) else ("seconds", x) for cell, x in pairs}
-    return {cell: _meaning(cell) for cell in cells}
+    meanings = {cell: _meaning(cell) for cell in cells}
+    with_digits = [cell for cell in cells if meanings[cell] is cell and re.search(r"\d", cell)]
+    seconds, is_doubtful, _ = Dates().read(with_digits)
+    for i in np.flatnonzero(np.isfinite(seconds) & ~is_doubtful):
+        meanings[with_digits[i]] = "seconds", seconds[i]
+    return meanings
 
 
 def _meaning(cell: str) -> Any:

@@ -1,17 +1,21 @@
 """Notes and refusals: how the user is told of a place in a file."""
 
-from __future__ import annotations
-
+import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-OUT_OF_MEMORY = "out of memory; use fewer rows, or --drop columns"
-
-
-class Unclear(ValueError):
-    """A cell that can be read in two ways. Its arguments are the cell, and the question."""
+OUT_OF_MEMORY = "out of memory; use fewer rows, or give columns to --drop"
+_ARGUMENTS = {
+    "--folds or folds=": "folds=",
+    "--labelled-only": "labelled_only=True",
+    "--no-shuffle": "shuffle=False",
+    "--predict": "encode",
+    "--scale range": "scale='range'",
+    "--shuffle": "shuffle=True",
+}
+_WITH_A_VALUE = "blank|drop|folds|groups|keep|missing|nominal|numeric|scale|targets|test"
 
 
 class Notes:
@@ -39,15 +43,34 @@ def listed(items: Iterable[Any], most: int = 40, show: Callable = repr, comma: s
     return comma.join(shown)
 
 
+def name_of(source: Any) -> str:
+    return str(source) if isinstance(source, Path | str) else "the frame"
+
+
+def worded_for(source: Any, message: str) -> str:
+    """A frame comes from a caller of `load`, who has arguments in place of flags."""
+    if isinstance(source, Path | str):
+        return message
+    for flag, argument in _ARGUMENTS.items():
+        message = message.replace(flag, argument)
+    return re.sub(rf"""(?<!\S)--({_WITH_A_VALUE})\b( (?=['"]|WORD))?""", r"\1=", message)
+
+
 @contextmanager
-def about(subject: Path | str) -> Iterator[None]:
-    """Put the file's name on whatever goes wrong."""
+def about(source: Any, name: str = "") -> Iterator[None]:
+    """Put the name of a file or a frame on whatever goes wrong. Text is a name itself."""
+    name = name or name_of(source)
     try:
         yield
     except (ValueError, OSError) as error:
-        raise ValueError(f"{subject}: {getattr(error, 'strerror', None) or error}") from error
+        message = getattr(error, "strerror", None) or str(error)
+        raise ValueError(f"{name}: {worded_for(source, message)}") from error
     except MemoryError:
-        raise ValueError(f"{subject}: {OUT_OF_MEMORY}") from None
+        raise ValueError(f"{name}: {worded_for(source, OUT_OF_MEMORY)}") from None
+
+
+def counted(count: int | str, noun: str) -> str:
+    return f"{count} {noun}" if str(count) == "1" else f"{count} {noun}s"
 
 
 def printable(text: str) -> str:

@@ -1,38 +1,16 @@
 """The columns that the options name, and so which are the features."""
 
-from __future__ import annotations
-
 import csv
 import itertools
 import re
 from collections.abc import Callable, Iterable
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
-from seem_io.header import is_a_target
-from seem_io.table import UNNAMED, Table, is_whole, trim
+from seem_io.table import UNNAMED, Table, is_a_target, is_whole, trim
 
 Names = str | Iterable[Any] | None  # "a,b", as on the command line, or a list
-
-
-class Options(NamedTuple):
-    """The arguments of `load`."""
-
-    targets: Names
-    nominal: Names
-    drop: Names
-    folds: int | str | None
-    missing: Names
-    scale: str | None
-    encoding: str
-    seed: int
-    test: Any
-    keep: Names
-    header: int | None
-    groups: str | None
-    shuffle: bool | None
-    blank: str | None
-    numeric: Names
-    labelled_only: bool
+Options = SimpleNamespace  # the arguments of `load`
 
 
 def split(option: Names) -> list[str]:
@@ -56,11 +34,12 @@ def _names(table: Table, option: Names) -> list[str]:
 
 
 def find(table: Table, flag: str, option: Any) -> list[str]:
-    """The same, if all are columns of the table."""
+    """The same, if each is one column of the table."""
     names = _names(table, option)
     for name in names:
         if name not in table.columns:
             raise ValueError(f"{flag}: there is no column {name!r}; {table.columns_are()}")
+    table.check_single(name for name in names if table.twins.get(name) == name)
     return names
 
 
@@ -84,7 +63,6 @@ class Roles(NamedTuple):
     features: list[str]
     fold: str | None
     group: str | None
-    kept: list[str]  # they need not be in this file
 
 
 def choose_roles(table: Table, options: Options, typed: list[str]) -> Roles:
@@ -94,18 +72,18 @@ def choose_roles(table: Table, options: Options, typed: list[str]) -> Roles:
     if options.groups is not None and len(group) != 1:
         raise ValueError("--groups takes one column; join several into one first")
     unused = find(table, "--drop", options.drop) + fold
-    kept = _names(table, options.keep)
     chosen = _choose_targets(table, options.targets, unused, group)
-    for flag, names in [("--keep", kept), ("--groups", group)]:
+    for flag, names in [("--keep", _names(table, options.keep)), ("--groups", group)]:
         for name in set(names) & set(chosen):
-            raise ValueError(f"{flag}: {name!r} is a target; name another column, or --drop it")
+            raise ValueError(f"{flag}: {name!r} is a target; name another, or --drop {name!r}")
     features = _choose_features(table, {*chosen, *unused, *group}, typed)
-    return Roles(chosen, features, next(iter(fold), None), next(iter(group), None), kept)
+    return Roles(chosen, features, next(iter(fold), None), next(iter(group), None))
 
 
 def _choose_targets(table: Table, targets: Names, unused: list[str], group: list[str]) -> list[str]:
     if len(table.columns) == 1:
-        raise ValueError("there is one column only; separate them by commas, semicolons, tabs or |")
+        remedy = "separate them by commas, semicolons, tabs or |" if table.is_written else "add one"
+        raise ValueError(f"there is one column only; {remedy}")
     if position := _by_position(targets):
         passed_over = {*unused, *group, *_index_columns(table)}
         names = [name for name in table.columns if name not in passed_over]
@@ -124,6 +102,7 @@ def _choose_targets(table: Table, targets: Names, unused: list[str], group: list
         raise ValueError(
             f"no targets; {table.columns_are()}; name them with --targets a,b,c or last:N"
         )
+    table.check_single(chosen)
     return chosen
 
 

@@ -4,16 +4,15 @@ A fold that parts them trains on a near copy of a test row, and a method can pas
 skill. So by default they share a fold. Folds that were chosen are kept, and get a note instead.
 """
 
-from __future__ import annotations
-
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 from numpy import ndarray as Array
 
 from seem import codes_of
-from seem_folds import Folds, counted_folds
+from seem_folds import Folds, class_codes, counted_folds
 from seem_io.data import Data
+from seem_io.features import are_distinct_and_whole
 from seem_io.messages import listed
 
 _RUNS_PER_FOLD = 5  # with fewer, a file that is merely sorted by class loses whole classes
@@ -22,8 +21,7 @@ _RUNS_PER_FOLD = 5  # with fewer, a file that is merely sorted by class loses wh
 def folds_for_related_rows(data: Data, count: int) -> tuple[Folds, list[str]]:
     """Folds in which each row is with its group, and a note on what the groups are."""
     m = len(data.labels)
-    plain = counted_folds(m, count, data.seed, shuffle=True)
-    fold_of = _fold_of(plain, m)
+    fold_of = _fold_of(counted_folds(data.labels, count, data.seed, shuffle=True), m)
     if subjects := _subjects(data):
         name, groups = subjects
         how = f"groups by {name}, which seems to name subjects"
@@ -37,14 +35,14 @@ def folds_for_related_rows(data: Data, count: int) -> tuple[Folds, list[str]]:
             with_copies = " with their copies" if copies else ""
             how = f"short runs of rows{with_copies}, since consecutive rows are much alike"
     if not how:
-        return plain, []
+        return counted_folds(data.labels, count, data.seed, shuffle=None), []
 
     if count > groups.max() + 1:
         raise ValueError(
             f"the rows form only {groups.max() + 1} {how}; ask for no more --folds than that, "
             "or give --shuffle for plain ones"
         )
-    pairs, _ = counted_folds(m, count, data.seed, shuffle=True, groups=groups)
+    pairs, _ = counted_folds(data.labels, count, data.seed, shuffle=None, groups=groups)
     note = f"the folds are {how}; --groups, --no-shuffle and --shuffle make others"
     return Folds(pairs, how), [note]
 
@@ -102,15 +100,15 @@ _MOST_PAIRS = 2000  # of rows: they give a kappa near 1 to about 0.005
 def _subjects(data: Data) -> tuple[str, Array] | None:
     """The column that names subjects, and each row's. Of several, the one with the fewest."""
     shuffled = np.random.default_rng(0).permutation(len(data.cells))
-    codes = np.column_stack([codes_of(y.tolist()) for y in data.labels.T])
+    codes = class_codes(data.labels)
     chance_of_targets = _chance(codes[shuffled[:_MOST_PAIRS]])
     chance_of_features = _chance(data.cells[shuffled[:_MOST_PAIRS]])
 
     found = []
     for j, (name, values) in enumerate(data.features.items()):
         x = data.cells[:, j]
-        if values and values[-1] is None:
-            x = np.where(x == len(values) - 1, np.nan, x)  # a gap names nobody
+        if values and None in values:
+            x = np.where(x == values.index(None), np.nan, x)  # a gap names nobody
         if not (subjects := _count_of_subjects(x)):
             continue
         pairs = _pairs_with_one_value(x, shuffled)
@@ -167,26 +165,31 @@ _DEVIATIONS = 2  # standard ones, by which two counts often differ by chance
 
 
 def _parted_copies(data: Data, fold_of: Array) -> tuple[Array, int]:
-    """Each row's fingerprint; and the test rows that training has too, or 0 if that may be chance.
+    """A fingerprint of each row's features; and the test rows that training has too, or else 0.
 
+    A copy has the same labels too. Whole numbers that all differ may be an ID, and do not count.
     Rows of a few categories repeat by chance. To see how often, pair the left half of each row's
     features with the right half of another row's.
     """
     rng = np.random.default_rng(0)
-    left, right = (_fingerprints(half, rng) for half in np.array_split(data.cells, 2, axis=1))
-    fingerprints = left + right + _fingerprints(data.labels, rng)
-    copies = _tested_and_trained_on(fingerprints, fold_of)
+    m = len(fold_of)
+    columns = [x for x in data.cells.T if not are_distinct_and_whole(x)]
+    half = (len(columns) + 1) // 2
+    left = _fingerprints(columns[:half], m, rng)
+    right = _fingerprints(columns[half:], m, rng)
+    with_labels = left + right + _fingerprints(data.labels.T, m, rng)
+    copies = _tested_and_trained_on(with_labels, fold_of)
     by_chance = _tested_and_trained_on(left + rng.permutation(right), fold_of)
     tested = np.count_nonzero(fold_of >= 0)
     noise = _DEVIATIONS * (copies + by_chance) ** 0.5
     is_beyond_chance = copies - by_chance > max(_SURPLUS_COPIES * tested, noise)
-    return fingerprints, copies if is_beyond_chance else 0
+    return left + right, copies if is_beyond_chance else 0
 
 
-def _fingerprints(table: Array, rng: np.random.Generator) -> Array:
+def _fingerprints(columns: Iterable[Array], m: int, rng: np.random.Generator) -> Array:
     """A number for each row, which only equal rows share: the sum of a random one for each cell."""
-    total = np.zeros(len(table), np.uint64)
-    for column in table.T:
+    total = np.zeros(m, np.uint64)
+    for column in columns:
         values, codes = np.unique(column, return_inverse=True)
         total += rng.integers(2**64, size=len(values), dtype=np.uint64)[codes]
     return total
@@ -201,30 +204,39 @@ def _tested_and_trained_on(fingerprints: Array, fold_of: Array) -> int:
 
 # -------------------------------------------------------------------------------- Rows in order
 
-_LAG = 30  # rows: further than one subject's rows usually run
-_NEARER = 0.8  # of the rows: independent ones give 0.5, and merely sorted ones mostly under 0.8
+_LAG = 10  # rows: within a small class, but further than one subject's rows often run
+_NEARER = 0.75  # of the rows: independent ones give 0.5. This and the lag did best on 475 tables
+_CHANGING = 1 / 3  # of the rows: a target that changes on fewer may be what the file is sorted by
 _PARTED = 0.25  # of the rows, from the next: folds that part fewer are made of runs already
 _FEWEST_COMPARED = 20  # rows: fewer can be nearer by chance
 _MOST_COMPARED = 10_000  # rows: they give the share to about 0.01
 
 
 def _parts_rows_in_order(data: Data, fold_of: Array) -> bool:
-    """Whether most rows that the folds part from the next are nearer to it than to a later one."""
+    """Whether most rows that the folds part from the next are nearer to it than to a later one.
+
+    In a file that is sorted by class, the next row is nearer merely because it is of the same
+    class. So the later row must be of that class too.
+    """
     m = len(fold_of)
-    lag = min(_LAG, m // 5)
-    rows = np.flatnonzero(np.diff(fold_of[: m - lag]))
-    if len(rows) < max(_PARTED * m, _FEWEST_COMPARED):
+    rows = np.flatnonzero(np.diff(fold_of[:-_LAG]))
+    if len(rows) < _PARTED * m:
         return False
+    for y in data.labels.T:
+        if np.count_nonzero(y[1:] != y[:-1]) < _CHANGING * m:
+            rows = rows[y[rows] == y[rows + _LAG]]
+    if len(rows) < _FEWEST_COMPARED:
+        return False
+
     rows = rows[:: len(rows) // _MOST_COMPARED + 1]
     distances = np.zeros((2, len(rows)))
     for values, x in zip(data.features.values(), data.cells.T, strict=True):
-        known = x[~np.isnan(x)]
-        steps = np.diff(known)
-        in_runs = values is not None and np.count_nonzero(steps) < len(values)
-        if in_runs or (steps >= 0).all() or (steps <= 0).all():
+        if values is not None:
+            x = codes_of(x.tolist())  # as first seen, so that a sorted category rises
+        steps = np.nan_to_num(x[[rows + 1, rows + _LAG]] - x[rows])
+        if (steps >= 0).all() or (steps <= 0).all():
             continue  # a column by which the file is sorted says nothing of the others
-        apart = abs(x[[rows + 1, rows + lag]] - x[rows])
-        distances += np.nan_to_num(apart / np.ptp(known)) if values is None else apart > 0
+        distances += abs(steps) / (np.nanmax(x) - np.nanmin(x)) if values is None else steps != 0
     to_the_next, further_on = distances
     nearer = (np.sign(further_on - to_the_next) + 1) / 2  # a tie counts as half
     return nearer.mean() > _NEARER

@@ -1,26 +1,21 @@
 """Named columns of cells, which is what each format is read into."""
 
-from __future__ import annotations
-
 import itertools
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy import ndarray as Array
 
-from seem_io.dates import Dates
 from seem_io.messages import Notes, listed
 
 NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
 UNNAMED = re.compile(r"Unnamed: [\d.]+")  # pandas' name, and ours, for a column that has none
-_MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 MAX_CELLS = 2**30  # in a table: 8 GB as float64
 _CHUNK = 2**15  # cells held as separate strings, which take ten times the room of their text
 
@@ -37,38 +32,33 @@ class Table:
     columns: dict[str, Any]
     lines: Array  # the line on which each row starts
     notes: Notes = field(default_factory=Notes, kw_only=True)
+    twins: dict[str, str] = field(default_factory=dict, kw_only=True)  # from `told_apart`
+    declared: dict[str, list[str]] = field(default_factory=dict, kw_only=True)  # categories' values
+    patterns: dict[str, str] = field(default_factory=dict, kw_only=True)  # of the declared dates
+    folds: list[tuple[Array, Array]] = field(default_factory=list, kw_only=True)  # the file's own
     delimiter: str = field(default=",", kw_only=True)
     is_scaled: bool = field(default=False, kw_only=True)  # whether its numbers are ready for use
 
     usual_gaps: ClassVar[list[str]] = []  # the words for a gap, unless the user gives others
+    is_written: ClassVar[bool] = True  # in lines of text; if not, its columns hold values
     may_hold_totals: ClassVar[bool] = False  # or units, among its rows
-    takes_options: ClassVar[bool] = True  # whether a message may offer one as a remedy
 
     def __len__(self) -> int:
         return len(self.lines)
 
     def own_targets(self) -> list[str]:
         """The columns that the file itself marks as targets."""
-        return []
-
-    def own_folds(self) -> list[tuple[Array, Array]]:
-        return []
+        return list(filter(is_a_target, self.columns))
 
     def check_header(self, targets: list[str]) -> None:
         """Refuse or note names that may be data, when the targets were chosen by position."""
 
-    def typed_labels(self, Y: Array) -> Array:
+    def typed_labels(self, Y: Array, targets: list[str]) -> Array:
         """Labels, which are read as text, in the type that the format holds."""
         return Y
 
     def kind(self, name: str) -> str | None:
-        """A column's declared type: number, category, text or date."""
-        return None
-
-    def declared_values(self, name: str) -> list[str]:
-        return []
-
-    def declared_dates(self, name: str) -> Dates | None:
+        """A column's declared type: number, category, text, date or duration."""
         return None
 
     def words_taken_for_gaps(self, name: str) -> list[str]:
@@ -86,38 +76,15 @@ class Table:
 
     def is_text(self, name: str) -> bool:
         """False if the column holds numbers, whose spelling in `cells` is only ours."""
-        return True
+        return self.is_written
 
-    def is_plain(self, name: str) -> bool:
-        """Whether `floats` is right in taking a point or a comma for the decimal mark."""
-        if not self.is_text(name):
-            return True
-        marks = [mark for mark in ".," if mark in self.columns[name]]
-        return len(marks) < 2 and all(self.decimal_mark(name, mark) == mark for mark in marks)
-
-    def decimal_mark(self, name: str, doubtful: str, trained: str = "", money: bool = False) -> str:
-        """That of a column whose cells, such as 1,200, do not show it; "" if nothing else does.
-
-        doubtful  the mark that those cells have
-        trained   the column's decimal mark in training, if it had separators of thousands
-        money     whether it has a currency sign, after which three decimals are rare
-        """
-        if not self.is_text(name):
-            return "."
-        if self.delimiter == "," and doubtful == "." and not trained and not money:
-            return "."
-        shown = self.shown_marks | set(trained)
-        if shown:
-            return min(shown) if len(shown) == 1 else ""
-        usual = "," if self.delimiter == ";" else "."
-        is_settled = doubtful != usual if money else doubtful == usual
-        return usual if is_settled else ""
-
-    @cached_property
-    def shown_marks(self) -> set[str]:
-        """The decimal marks that the file uses beyond doubt, in any column."""
-        texts = self.columns.values()
-        return {mark for mark in ".," if any(_has_decimals(text, mark) for text in texts)}
+    def check_single(self, names: Iterable[str]) -> None:
+        for name in filter(self.twins.__contains__, names):
+            written = self.twins[name]
+            places = [j for j, own in enumerate(self.columns, 1) if self.twins.get(own) == written]
+            raise ValueError(
+                f"the name {written!r} stands over columns {listed(places)}; rename one"
+            )
 
     def place(self, i: int, name: str = "") -> str:
         """How a message refers to row i, or to one of its cells."""
@@ -125,17 +92,27 @@ class Table:
         return self.row_name(i) + column
 
     def row_name(self, i: int) -> str:
-        return f"row {i + 1} (line {self.lines[i]})"
+        return f"row {i + 1} (line {self.lines[i]})" if self.is_written else f"row {i + 1}"
 
     def columns_are(self) -> str:
         return f"the columns are {listed(self.columns)}"
 
 
-def _has_decimals(column: str, mark: str) -> bool:
-    if mark not in column:
-        return False
-    marked = (cell.strip() for cell in column.split("\0") if mark in cell)
-    return any(NUMBER.fullmatch(cell) and not _MAYBE_THOUSANDS.fullmatch(cell) for cell in marked)
+def is_a_target(name: str) -> bool:
+    """Whether a column is one by its name alone."""
+    return name.lower().startswith("y_")
+
+
+def told_apart(written: list[str]) -> tuple[list[str], dict[str, str]]:
+    """The names, with a second "a" as "a.1", as in pandas; and the written one of each twin."""
+    names: dict[str, str] = {}
+    uses = Counter(written)
+    for name in written:
+        numbered = (f"{name}.{i}" for i in itertools.count(1))
+        free = (own for own in numbered if own not in uses and own not in names)
+        names[next(free) if name in names else name] = name
+    twins = {own: name for own, name in names.items() if uses[name] > 1}
+    return list(names), {own: name for own, name in twins.items() if not UNNAMED.fullmatch(name)}
 
 
 def trim(cell: str) -> str:
@@ -160,10 +137,6 @@ def read_lines(path: Path, encoding: str) -> Iterator[str]:
 
 def gather(names: list[str], rows: Iterator[Row]) -> tuple[dict[str, str], Array]:
     """Rows to columns, and each row's line."""
-    for name, count in Counter(names).items():
-        if count > 1:
-            places = listed(i for i, other in enumerate(names, 1) if other == name)
-            raise ValueError(f"the name {name!r} stands over columns {places}; rename one")
     parts: dict[str, list[str]] = {name: [] for name in names}
     lines: list[int] = []
     while chunk := list(itertools.islice(rows, _CHUNK // len(names) + 1)):
@@ -188,7 +161,7 @@ def gather(names: list[str], rows: Iterator[Row]) -> tuple[dict[str, str], Array
 def check_size(rows: int, columns: int) -> None:
     if rows * columns > MAX_CELLS:
         size = f"{rows:,} rows by {columns:,} columns"
-        raise ValueError(f"{size} pass the limit of 2^30 cells; use fewer rows")
+        raise ValueError(f"{size} pass the limit of 2^30 cells; use fewer rows or columns")
 
 
 def is_whole(value: Any) -> bool:

@@ -1,8 +1,9 @@
-"""A study and its report. Only the first four modules fit or call a model; the rest write.
+"""A study and its report. Only the first five modules fit or call a model; the rest write.
 
     study        `compare`, and the `Report` that it returns
     sources      a study's data sets, and a method behind a file's encoding
     running      one method on one data set, through the loop of `metrics`
+    answers      one method on new rows, or on one row to explain
     importance   what each target loses when a column is shuffled
     settings     the learner, k and partners of a method
     results      what was measured

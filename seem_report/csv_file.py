@@ -1,7 +1,5 @@
 """The scores, or predicted labels, as CSV that a spreadsheet will not run."""
 
-from __future__ import annotations
-
 import csv
 import io
 import itertools
@@ -33,7 +31,8 @@ def as_csv(rows: Iterable[Iterable[Any]]) -> tuple[str, list[str]]:
     guarded: dict[str, None] = {}
 
     def inert(cell: str) -> str:
-        if re.match(r"\s*[-+=@].|[\t\r]", cell, re.DOTALL) and not NUMBER.fullmatch(cell):
+        is_a_number = NUMBER.fullmatch(cell.strip(" "))
+        if re.match(r"\s*[-+=@].|[\t\r]", cell, re.DOTALL) and not is_a_number:
             guarded[cell] = None
             return "'" + cell
         return cell

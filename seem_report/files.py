@@ -1,12 +1,10 @@
 """Writing a file whole or not at all, and never over an input."""
 
-from __future__ import annotations
-
 import os
 import shutil
 import stat
 import uuid
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -17,9 +15,11 @@ _PRIVATE = 0o600  # only its owner may read or write
 _STREAMS = {1: "standard output", 2: "standard error"}
 
 
-def check_output(path: Path, inputs: Iterable[Path]) -> None:
+def check_output(path: Path, inputs: Iterable[Path], endings: Collection[str] = ()) -> None:
     """Refuse now what `write_whole` would refuse after a long run."""
     with about(path):
+        if endings and path.suffix.lower() not in endings:
+            raise ValueError(f"this name must end in {' or '.join(endings)}")
         path = _real(path)
         exists = os.path.lexists(path)  # a link is left only if it is part of a loop
         if (exists and not path.is_file()) or not path.parent.is_dir():

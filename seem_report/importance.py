@@ -1,7 +1,5 @@
 """What each target loses when a column is shuffled among the test rows."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The report in Markdown and in LaTeX."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Callable, Iterator

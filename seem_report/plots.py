@@ -1,7 +1,5 @@
 """The scores as a picture."""
 
-from __future__ import annotations
-
 import io
 import textwrap
 from typing import Any

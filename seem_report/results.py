@@ -1,7 +1,5 @@
 """What a study measured."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -146,7 +144,7 @@ def settings_text(runs: list[Run]) -> list[str]:
         users = [run.entry.settings for run in runs if name in run.entry.settings.in_use]
         if users:
             parts.append(form.format(distinct(own._asdict()[name] for own in users)))
-    return parts
+    return ["1 partner" if part == "1 partners" else part for part in parts]
 
 
 def distinct(values: Iterable[Any]) -> str:

@@ -1,7 +1,5 @@
 """The methods on one data set."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Collection
 from dataclasses import replace

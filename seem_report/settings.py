@@ -1,7 +1,5 @@
 """The one record of a method's settings, and the one place that looks for them."""
 
-from __future__ import annotations
-
 import numbers
 from typing import Any, NamedTuple
 

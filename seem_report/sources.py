@@ -13,10 +13,10 @@ import numpy as np
 from numpy import ndarray as Array
 
 from metrics import in_order
-from seem import ROWS, as_labels, blocks, codes_of, column_names, unfitted
-from seem_folds import FOLDS, Folds, Split, counted_folds, each_fold
+from seem import ROWS, as_labels, blocks, column_names, unfitted
+from seem_folds import FOLDS, Folds, Split, class_codes, each_fold, even_folds
 from seem_io.data import Data
-from seem_io.messages import about
+from seem_io.messages import about, counted
 
 
 @dataclass
@@ -40,8 +40,7 @@ class Source:
 
     @cached_property
     def codes(self) -> Array:
-        """Y as class codes, which can be counted whatever the labels are."""
-        return np.column_stack([codes_of(y.tolist()) for y in self.Y.T])
+        return class_codes(self.Y)
 
 
 def sources_of(data: Any) -> list[Source]:
@@ -73,7 +72,7 @@ def _of_a_file(name: str, data: Data) -> Source:
         summary=data.summary(),
         X=data.cells,
         Y=data.labels,
-        Y_to_fit=data.labels,
+        Y_to_fit=np.array(data.labels.tolist()) if _mixes_numbers(data.labels) else data.labels,
         feature_names=list(data.features),
         target_names=data.target_names,
         answer_names=data.target_names,
@@ -91,25 +90,28 @@ def _of_arrays(name: str, X: Any, Y: Any, folds: Any = FOLDS) -> Source:
     if len(table.shape) != 2 or len(table) != m:
         raise ValueError(f"X must be a dense table with Y's {m} rows, not {np.shape(X)}")
     d = table.shape[1]
-    # An array would hold integers beside floats as objects, and scikit-learn refuses those.
-    mixes_numbers = labels.dtype == object and all(isinstance(y, numbers.Real) for y in labels[0])
     if isinstance(folds, numbers.Integral):
-        folds = counted_folds(m, folds, seed=0, shuffle=True)
+        folds = even_folds(Y, folds, seed=0, shuffle=True)
     else:
         folds = Folds(list(each_fold(folds, X, Y)))  # made once, so that every method gets the same
     return Source(
         name=name,
         place=name,
-        summary=f"{m} rows, {d} features, {q} targets",
+        summary=f"{m} rows, {counted(d, 'feature')}, {counted(q, 'target')}",
         X=table,
         Y=labels,
-        Y_to_fit=Y if mixes_numbers and column_names(Y) else labels,
+        Y_to_fit=Y if _mixes_numbers(labels) and column_names(Y) else labels,
         feature_names=_names(X, "x", d),
         target_names=_names(Y, "y", q),
         answer_names=column_names(Y),
         folds=folds,
         file=None,
     )
+
+
+def _mixes_numbers(labels: Array) -> bool:
+    """An array holds integers beside floats as objects, and scikit-learn refuses those."""
+    return labels.dtype == object and all(isinstance(y, numbers.Real) for y in labels[0])
 
 
 def _names(table: Any, letter: str, count: int) -> list[str]:
@@ -132,8 +134,7 @@ class Encoded:
         return Encoded(unfitted(self.model), self.data)
 
     def fit(self, cells: Array, Y: Array) -> Encoded:
-        flag_gaps = any(getattr(part, "wants_gap_flags", False) for part in _parts(self.model))
-        self.encoding = self.data.encoding_for(cells, flag_gaps)
+        self.encoding = self.data.encoding_for(cells)
         self.model.fit(self.encoding.of(cells), Y)
         return self
 
@@ -149,11 +150,3 @@ class Encoded:
     def _encoded(self, cells: Array) -> Iterator[Array]:
         """A block at a time, so that memory does not grow with the number of rows."""
         return (self.encoding.of(cells[rows]) for rows in blocks(len(cells), ROWS))
-
-
-def _parts(model: Any) -> list[Any]:
-    """The model, and all that is inside it, such as the steps of a pipeline."""
-    try:
-        return [model, *model.get_params().values()]
-    except (AttributeError, TypeError):
-        return [model]  # it does not tell how it was made

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import warnings
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -102,22 +103,19 @@ class Report:
 
     def write(self, path: str | os.PathLike, per_target: bool = False) -> None:
         """Save the whole report as .tex or .md, or its scores as .csv."""
-        suffix = self._checked_suffix(Path(path), "table", TABLES)
+        check_output(Path(path), self._inputs, TABLES)
+        suffix = Path(path).suffix.lower()
         if suffix == ".csv":
             content = scores_as_csv(self._outcomes)
         else:
             markup = as_latex if suffix == ".tex" else as_markdown
             content = markup(self._outcomes, per_target)
         write_whole(Path(path), content.encode())
+        if suffix == ".csv" and (per_target or self._outcomes[0].runs[0].importance):
+            left_out = "no per-target scores and no importances; .md, .tex and the JSON have them"
+            warnings.warn(f"{path} has {left_out}", stacklevel=2)
 
     def plot(self, path: str | os.PathLike) -> None:
         """Draw the scores, as .png, .svg or .pdf. Needs Matplotlib."""
-        suffix = self._checked_suffix(Path(path), "plot", PICTURES)
-        write_whole(Path(path), picture(self._outcomes, suffix))
-
-    def _checked_suffix(self, path: Path, kind: str, suffixes: Collection[str]) -> str:
-        suffix = path.suffix.lower()
-        if suffix not in suffixes:
-            raise ValueError(f"{path}: the name of a {kind} must end in {' or '.join(suffixes)}")
-        check_output(path, self._inputs)
-        return suffix
+        check_output(Path(path), self._inputs, PICTURES)
+        write_whole(Path(path), picture(self._outcomes, Path(path).suffix.lower()))

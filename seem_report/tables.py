@@ -1,7 +1,5 @@
 """The results as tables, in no format yet. Printed and saved reports are made of the same ones."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """The report as it is printed."""
 
-from __future__ import annotations
-
 import sys
 import textwrap
 from collections.abc import Iterator

@@ -35,6 +35,18 @@ def slow_folds(m, count, seed):
     return [(np.flatnonzero(fold_of != f), np.flatnonzero(fold_of == f)) for f in range(count)]
 
 
+def slow_even_folds(Y, count, seed, groups=None):
+    groups = np.arange(len(Y)) if groups is None else groups
+    shuffled = np.random.default_rng(seed).permutation(groups.max() + 1)
+    same_labels = (Y[:, None] == Y).sum(axis=2)  # for each two rows
+    fold_of = np.full(len(Y), -1)
+    for group in sorted(shuffled, key=lambda group: -(groups == group).sum()):
+        overlaps = [same_labels[groups == group][:, fold_of == f].sum() for f in range(count)]
+        ranked = sorted(range(count), key=lambda f: (overlaps[f], (fold_of == f).sum()))
+        fold_of[groups == group] = ranked[0]
+    return [(np.flatnonzero(fold_of != f), np.flatnonzero(fold_of == f)) for f in range(count)]
+
+
 def commonest(votes, y):
     """The class with the most votes; then the one that is commoner in y; then the first in y."""
     votes, y = list(votes), list(y)
@@ -193,7 +205,8 @@ NOTES = {
     "totals": (CLEAN + "282,all,total,24\n", "line 26", "y_kind = 'total', y_level = '24'"),
     "descriptions": ("c,y_a\nits colour,its grade\n" + "a,p\nb,q\n" * 3, "line 2", "'its grade'"),
     "comment": (FORMS["comment among the rows"], "comment", "line 7"),
-    "row with a hash": ("c,y_a\n#a,p\n" + "a,p\nb,q\n" * 3, "line 2", "starts with #"),
+    "stray": (changed("2.25", "big"), "row 3 (line 4)", "'size'", "'big'", "gaps"),
+    "name used twice": (changed("city", "size"), "'size.1'"),
     "typing": (changed("New York", "new york"), "line 4", "letter case"),
     "unlabelled": (changed("None", "?"), "1 of 24", "line 2"),
     "title": (FORMS["title"], "line 3"),

@@ -99,7 +99,7 @@ def test_the_seed_reaches_the_learner(run):
         ("a.csv --targets last:4", ["--targets", "1 to 3"]),
         ("a.csv --drop size,city", ["no column is left"]),
         ("a.csv --encoding nope", ["--encoding nope"]),
-        ("a.csv -o out.txt", ["--predict", ".tex"]),
+        ("a.csv -o out.txt", ["out.txt", ".tex"]),
         ("a.csv -o a.csv", ["input"]),
         ("a.csv --explain 1 -o out.md", ["--explain"]),
         ("a.csv --predict a.csv --importance", ["--importance"]),
@@ -154,7 +154,7 @@ def test_explain_prints_the_trace(new, run):
     (train,) = [rows] if new else (train for train, test in data.folds if 16 in test)
     row = load(learnable("b.csv", 1)).cells[16] if new else data.cells[16]
     out = run("a.csv", "--explain", "17", "-k", "5", *["--predict", "b.csv"] * new).out
-    encode = seem_io.encoding.Encoding(data.features, data.cells[train], data.scale).of
+    encode = data.encoding_for(data.cells[train]).of
     model, x = SEEM(k=5).fit(encode(data.cells[train]), data.Y[train]), encode(row[None])
     trace, (head, *parts) = model.trace(x), out.split("== ")
     assert re.findall(r"\n(\d+) +([\d.]+) +(.*)", head) == [
@@ -474,3 +474,26 @@ def test_the_json_has_the_notes(run):
 def test_too_large_a_k_is_refused_before_any_fit(argv, refused, monkeypatch):
     monkeypatch.setattr(SEEM, "fit", lambda *_: pytest.fail("it was fitted"))
     refused(write(CLEAN), *argv.split(), saying=["lower k"])
+
+
+@pytest.mark.parametrize("flag", ["--version", "--help"])
+def test_main_returns_after_the_version_or_the_help(flag, run):
+    assert "seem" in run(flag).out
+
+
+def test_keep_copies_a_cells_spaces_and_they_change_no_answer(run):
+    cells = ["  a", "b  ", " -1", " ", "c, d"]
+    lines = [f'{cell}, {i}.25, "New York"\n' for i, cell in enumerate([*cells[:4], ' "c, d"'])]
+    write(CLEAN), write("note, size, city\n" + "".join(lines), "b.csv")
+    argv = "a.csv --method br --predict b.csv".split()
+    _, *rows = csv.reader(io.StringIO(run(*argv, "--keep", "note,size").out))
+    assert [row[0] for row in rows] == cells and rows[0][1] == " 0.25"
+    write("size,city\n" + "".join(f"{i}.25,New York\n" for i in range(5)), "b.csv")
+    assert [",".join(row[2:]) for row in rows] == run(*argv).out.split()[1:]
+
+
+@pytest.mark.parametrize("flags", [[], ["--per-target"], ["--importance"]])
+def test_a_csv_report_says_what_it_leaves_out(flags, run):
+    err = run(write(CLEAN), "--method", "br", "--folds", "2", "-o", "r.csv", *flags).err
+    assert ("r.csv has no per-target scores and no importances" in err) == bool(flags)
+    assert len(Path("r.csv").read_text().splitlines()) == 4

@@ -371,7 +371,7 @@ def test_a_collection_is_no_label(label):
 
 @pytest.mark.parametrize("dtype", ["timedelta64[s]", object])
 def test_a_missing_duration_is_a_gap(dtype):
-    X = np.array([[np.timedelta64(1), np.timedelta64("NaT")]], dtype)
+    X = np.array([[np.timedelta64(1, "s"), np.timedelta64("NaT", "s")]], dtype)
     with pytest.raises(ValueError, match=r"X\[0, 1\] is missing"):
         BR().fit(X, [0])
 
@@ -413,3 +413,12 @@ def test_too_many_pairs_are_refused_unless_partners_cuts_them_down(method):
     with pytest.raises(ValueError, match="100,128 pairs.*partners"):
         method().fit(X, Y)
     assert len(method(Centroid(), partners=1).fit(X, Y).pairs_) <= 448
+
+
+@pytest.mark.parametrize(("model", "key"), [(SEEM, "partners"), (SEEM, "k"), (GMML, "ridge")])
+def test_a_number_has_no_settings_of_its_own(model, key):
+    model = model()
+    before = model.get_params()
+    with pytest.raises(ValueError, match=f"{key} is .*no parameter 'C'"):
+        model.set_params(**{f"{key}__C": 3})
+    assert model.get_params() == before

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from helpers import dataset, peak_bytes, slow_folds
+from helpers import dataset, peak_bytes, slow_even_folds, slow_folds
 
 import metrics
 from baselines import BR, Majority
@@ -90,7 +90,7 @@ def test_a_splitter_gives_its_folds():
 
 def test_cross_validation_in_plain_loops():
     (X, Y), model = dataset(noise=1), BR()
-    folds = slow_folds(120, 3, 5)
+    folds = slow_even_folds(Y, 3, 5)
     answers = [(Y[test], BR().fit(X[train], Y[train]).predict(X[test])) for train, test in folds]
     expected = {name: [f(*pair) for pair in answers] for name, f in metrics.METRICS.items()}
     masks = [[np.isin(np.arange(120), rows) for rows in fold] for fold in folds]
@@ -135,7 +135,7 @@ def test_rounding_makes_and_breaks_no_tie():
 @pytest.mark.parametrize(
     ("options", "words"),
     [
-        ({"groups": [0] * 29}, "each of the 30 rows"),
+        ({"groups": [0] * 29}, "each of 30 rows"),
         ({"groups": [*range(29), None]}, r"groups\[29, 0\] is missing"),
         ({"groups": [0, 1] * 15}, "2 groups into 10 folds"),
         ({"groups": range(30), "folds": slow_folds(30, 3, 0)}, "given"),

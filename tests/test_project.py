@@ -111,8 +111,7 @@ def test_the_manual_names_all_that_is_public(capsys):
         assert [
             name for name in importlib.import_module(module).__all__ if f"`{name}" not in library
         ] == []
-    with pytest.raises(SystemExit):
-        seem_cli.main(["--help"])
+    seem_cli.main(["--help"])
     flags = set(re.findall(r"--[a-z-]+", capsys.readouterr().out)) - {"--help", "--version"}
     assert [flag for flag in flags if f"`{flag}" not in options] == []
 

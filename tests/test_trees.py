@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import pickle
 import threading
 
 import numpy as np
@@ -147,7 +148,13 @@ def test_after_ctrl_c_the_batches_that_are_waiting_are_not_grown(monkeypatch):
     assert len(begun) < 500
 
 
-def test_the_forest_in_plain_loops():
+def test_a_stored_forest_has_no_mask_of_trees_by_rows():
+    X = np.arange(2000)[:, None] % 2
+    assert len(pickle.dumps(StackedForest().fit(X, X))) < 100 * 2000 / 4
+
+
+def test_the_forest_in_plain_loops(monkeypatch):
+    monkeypatch.setattr("seem_forest._Forest.forget_rows", lambda forest: None)
     X, Y = dataset(80, K=(2, 3))
     X, T, Y = X[:60], X[60:], Y[:60]
     model = StackedForest(7).fit(X, Y)

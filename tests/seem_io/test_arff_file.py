@@ -69,7 +69,7 @@ def test_java_date_patterns(pattern, cell, hours):
     assert read(arff_of(f'date "{pattern}"', f'"{cell}"'))[1] == [hours * 3600, "p"]
 
 
-@pytest.mark.parametrize("pattern", ["yyyy ww", "yyyy yyyy"])
+@pytest.mark.parametrize("pattern", ["yyyy ww", "yyyy yyyy", "EEE HH:mm"])
 def test_a_date_pattern_that_we_cannot_read_is_blamed(pattern):
     arff_of(f'date "{pattern}"', '"2021 07"')
     with pytest.raises(ValueError, match=f"cannot read .* pattern '{pattern}'") as refusal:
@@ -130,7 +130,6 @@ def test_arff_sparse_rows_and_declared_types():
         ("0.25, 'Zürich'", "0.25, 'Zürich", ["line 9", "never closed"]),
         ("0.25, 'Zürich',None,-1", "{4 1}", ["line 9", "0 to 3"]),
         ("0.25, 'Zürich',None,-1", "{0 1", ["line 9", "sparse"]),
-        ("0.25,", "tall,", ["row 1", "'size'", "'tall'"]),
         ("0.25,", "", ["row 1", "3 cells"]),
         ("None,-1\n", "None,-1,{2}\n", ["line 9", "weights"]),
         ("0.25, 'Zürich',None,-1", "{0 1}, {2}", ["line 9", "weights"]),
@@ -197,9 +196,8 @@ def test_dates_in_a_declared_pattern(pattern, cell, seconds):
         assert read("a.arff")[1] == [seconds, "p"]
 
 
-@pytest.mark.parametrize("years_on", [-79, -60, 0, 19])
-def test_a_year_of_two_digits_is_within_80_years_back_and_20_on(years_on):
-    year = datetime.now().year + years_on
+@pytest.mark.parametrize("year", [1936, 1999, 2035])
+def test_a_lone_year_of_two_digits_is_near_1985(year):
     expected = datetime(year, 1, 1, tzinfo=timezone.utc).timestamp()
     assert read(arff_of("date yy", f"{year % 100:02}"))[1] == [expected, "p"]
 

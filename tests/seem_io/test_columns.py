@@ -62,24 +62,19 @@ def test_another_column_can_show_that_a_mark_is_for_decimals(delimiter, mark):
     assert read(write(text))[1] == [1.25, 0.5, "p"]
 
 
-def test_a_few_one_hot_columns_have_no_limit(monkeypatch):
-    monkeypatch.setattr(seem_io.features, "_MAX_ONE_HOT", 10)
-    assert load(write(table_of(lambda i: [f"v{i % 100}", i % 2], 300))).X.shape == (300, 101)
-
-
 def test_one_long_label_does_not_widen_the_others():
     data = load(write(table_of(lambda i: ["a", "x" * 5000 if i < 2 else "p"], 300)))
     assert data.Y[0, 0] == "x" * 5000 and data.Y.nbytes < 300 * 100
 
 
-def test_limits_are_inclusive(monkeypatch, refused):
-    write(table_of(lambda i: [f"v{i % 1000}", i % 100], 2000))
-    monkeypatch.setattr(seem_io.features, "_MAX_ONE_HOT", 2000 * 1000)
+def test_the_limit_on_cells_is_inclusive_and_holds_for_x_too(monkeypatch, refused):
+    write(table_of(lambda i: [f"v{i % 150}", i % 100], 2000))
+    monkeypatch.setattr(seem_io.table, "MAX_CELLS", 2000 * 101)
     assert len(read("a.csv")) == 2001
-    monkeypatch.setattr(seem_io.features, "_MAX_ONE_HOT", 2000 * 1000 - 1)
-    refused("a.csv", saying=["2,000 rows by 1,000", "'c'", "--drop"])
+    monkeypatch.setattr(seem_io.table, "MAX_CELLS", 2000 * 101 - 1)
+    refused("a.csv", saying=["2,000 rows by 101", "limit"])
     monkeypatch.setattr(seem_io.table, "MAX_CELLS", 5999)
-    refused("a.csv", saying=["2,000 rows", "limit"])
+    refused("a.csv", saying=["2,000 rows by 3", "limit"])
 
 
 def test_options_choose_and_type_columns():

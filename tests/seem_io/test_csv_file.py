@@ -40,10 +40,6 @@ def test_other_encodings(encoding, refused):
 
 
 AMBIGUOUS = {
-    "stray word": (changed("2.25", "big"), "row 3 (line 4)", "'size'", "'big'", "--nominal"),
-    "infinity": (changed("2.25", "1e999"), "row 3", "'size'", "finite"),
-    "one unit": (changed("2.25", "2.25%"), "row 3", "'size'", "'2.25%'"),
-    "thousands": ('x,y_a\n7,p\n"2,250",q\n', "row 2", "'x'", "thousands"),
     "short row": (changed("1.25,東京,", "1.25,"), "row 2 (line 3)", "'y_level'", "write ?"),
     "long row": (changed("New York", "New York, NY"), "row 3", "'y_level'", "quote"),
     "open quote": (changed("New York", '"New York'), "line 4", "quote"),
@@ -53,21 +49,13 @@ AMBIGUOUS = {
         "quote",
     ),
     "spaces as separators": ("x y_a\n1 p\n2 q\n", "one column", "separate"),
-    "row of units": (changed("\n", "\nkm,name,kind,level\n"), "line 2", "'km'"),
-    "one word on most rows": (
-        table_of(lambda i: ["n.d." if i % 4 else i / 7, i % 2], 30),
-        "'c'",
-        "'n.d.'",
-    ),
-    "underscore": (changed("2.25", "2_25"), "row 3", "'2_25'"),
-    "repeated name": (changed("city", "size"), "'size'", "columns 1, 2", "rename"),
+    "a target's name twice": (changed("city", "y_kind"), "'y_kind'", "columns 2, 3", "rename"),
     "repeated header": (CLEAN + CLEAN, "line 26", "repeats the header"),
     "no header": (text_of(ROWS), "line 1", "header"),
     "letter case": (changed("None", "NONE"), "row 1", "'y_kind'", "letter case", "--nominal"),
     "full stop": (changed("<=50K", "<=50K."), "row 13", "'y_kind'", "'<=50K.'"),
     "continuous": (table_of(lambda i: ["a", i / 7], 30), "'y_a'", "continuous"),
     "101 classes": (table_of(lambda i: ["a", i % 101], 300), "'y_a'", "limit of 100"),
-    "1,001 values": (table_of(lambda i: [f"v{i % 1001}", 0], 3000), "'c'", "limit of 1,000"),
     "no targets": (CLEAN.replace("y_", ""), "'size', 'city', 'kind', 'level'", "--targets"),
     "no labels": ("x,y_a\n1,?\n2,?\n", "missing label", "--predict", "--blank"),
     "too few rows": (text_of([HEADER, *ROWS[:5]]), "5 rows", "folds"),

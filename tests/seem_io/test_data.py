@@ -19,18 +19,18 @@ from seem_report import compare
 
 
 @pytest.mark.parametrize(
-    ("scale", "names", "expected"),
+    ("scale", "expected"),
     [
-        ("range", [], [[0.4, 0, 0, 1], [2, 0, 0, 0], [0.1, 0, 1, 0]]),
-        ("rank", ["x missing"], [[0.5, 0, 1, 0, 1], [1, 0, 0, 0, 0], [0.25, 0, 0, 1, 0]]),
-        ("none", [], [[5, 3, 0, 1], [21, 9, 0, 0], [2, 3, 1, 0]]),
+        ("range", [[0.4, 0, 1, 0, 1], [2, 0, 0, 0, 0], [0.1, 0, 0, 1, 0]]),
+        ("rank", [[0.5, 0, 1, 0, 1], [1, 0, 0, 0, 0], [0.25, 0, 0, 1, 0]]),
+        ("none", [[5, 3, 1, 0, 1], [21, 9, 0, 0, 0], [2, 3, 0, 1, 0]]),
     ],
 )
-def test_the_encoding_is_fitted_on_the_training_rows(scale, names, expected):
+def test_the_encoding_is_fitted_on_the_training_rows(scale, expected):
     write("x,same,c,y_a\n1,3,a,p\n3,3,?,q\n?,3,a,p\n11,3.0000000000000004,a,q\n")
     write("x,same,c,y_a\n?,3,?,q\n21,9,b,p\n2,3,a,p\n", "b.csv")
     data = load("a.csv", scale=scale, test="b.csv")
-    assert data.feature_names == ["x", "same", *names, "c=a", "c=?"]
+    assert data.feature_names == ["x", "same", "x missing", "c=a", "c=?"]
     assert_allclose(data.test[0], expected)
 
 
@@ -107,7 +107,7 @@ def test_mistakes_in_rows_in_memory(rows, words):
         load(write(CLEAN)).encode(rows)
 
 
-def test_with_ranks_the_forest_that_is_fitted_on_x_is_the_one_that_compare_scores():
+def test_the_forest_that_is_fitted_on_x_is_the_one_that_compare_scores():
     given = []
 
     class Spy(StackedForest):
@@ -115,7 +115,7 @@ def test_with_ranks_the_forest_that_is_fitted_on_x_is_the_one_that_compare_score
             given.append(X)
             return super().fit(X, Y)
 
-    data = load(write(changed("4.25", "?")), scale="rank", test="a.csv")
+    data = load(write(changed("4.25", "?")), test="a.csv")
     compare({"forest": Spy(2)}, data)
     assert_allclose(given[0], data.X)
 

@@ -2,6 +2,7 @@
 
 import _strptime
 import datetime
+import re
 
 import numpy as np
 import pytest
@@ -42,6 +43,12 @@ def test_days(spelling):
         ("%Y-%m-%dT%H:%M:%SZ", 0),
         ("%Y-%m-%dT%H:%M:%S.500000000", 0.5),
         ("%Y-%m-%d %H:%M:%S+02:00", -7200),
+        ("%Y-%m-%d %H:%M:%S+00", 0),
+        ("%Y-%m-%d %H:%M:%S-05", 18000),
+        ("%Y/%m/%d %I:%M:%S %p GMT+1", -3600),
+        ("%Y/%m/%d %I:%M:%S %p GMT+5:30", -19800),
+        ("%Y/%m/%d %I:%M:%S %p GMT-0:30", 1800),
+        ("%Y%m%dT%H%M%S", 0),
         ("%m/%d/%Y %I:%M %p", 0),
         ("%a %b %d %H:%M:%S UTC %Y", 0),
     ],
@@ -52,13 +59,36 @@ def test_moments(spelling, shift):
 
 
 def test_clock_times_and_months():
-    assert numbers(["0:05", "16:29", "12:00:30 AM", "1:30pm", ""])[:4] == [300, 59340, 30, 48600]
+    assert numbers(["0:05", "16:29", "1:30pm"]) == [300, 59340, 48600]
+    assert numbers(["0:05:00", "12:00:30 AM"]) == [300, 30]
     assert numbers(["1970-02", "3/1970", "April 1970"]) == [86400 * n for n in (31, 59, 90)]
 
 
-def test_a_birth_with_a_year_of_two_digits_is_in_the_past():
-    year = datetime.date.today().year - 70
-    assert numbers([f"1-Mar-{year % 100:02}"]) == seconds([datetime.datetime(year, 3, 1)])
+def test_minutes_and_seconds_beside_hours_are_gaps():
+    data = load(one_column(["10:52", *(f"1:{i:02}:03" for i in range(20))]))
+    assert_allclose(data.cells[:3, 0], [np.nan, 3603, 3663])
+    with pytest.raises(ValueError, match="'11:52' is not a clock time, h:m:s"):
+        data.encode({"x": ["11:52"]})
+    with pytest.raises(ValueError, match="'1:02:03' is not a clock time, h:m"):
+        load(one_column(["10:52", "23:10"])).encode({"x": ["1:02:03"]})
+
+
+@pytest.mark.parametrize(
+    ("first", "last"), [(1931, 1999), (1925, 2005), (1931, 1945), (1995, 2005), (2027, 2040)]
+)
+def test_the_century_is_cut_at_the_widest_gap_and_is_kept_for_new_rows(first, last):
+    days = [datetime.datetime(year, 3, 15) for year in range(first, last + 1)]
+    cells = [day.strftime("%d-%b-%y") for day in days]
+    assert numbers(cells) == seconds(days)
+    encode = load("a.csv", scale="none").encode
+    assert [encode({"x": [cell]}).item() for cell in cells[:: len(cells) - 1]] == seconds(
+        [days[0], days[-1]]
+    )
+
+
+def test_one_impossible_day_does_not_put_the_year_first():
+    data = load(one_column(["31/02/24", *(day.strftime("%d/%m/%y") for day in DAYS)]))
+    assert_allclose(data.cells[:, 0], [np.nan, *seconds(DAYS)])
 
 
 def test_names_are_english_in_any_locale(monkeypatch):
@@ -87,6 +117,7 @@ def test_amounts(spelling, marks):
 def test_signs_lakhs_and_bare_numbers():
     cells = ["($1,200.50)", "-$3", "$−4", "5-", "$(6)", "$1,23,456", "7"]
     assert numbers(cells) == [-1200.5, -3, -4, -5, -6, 123456, 7]
+    assert numbers([" $ -   ", "$-", "$1.50"]) == numbers(["- €", "€ -", "1,50 €"]) == [0, 0, 1.5]
     assert numbers(["1 year", "2 years", "0", "3.5 years"]) == [1, 2, 0, 3.5]
 
 
@@ -100,17 +131,26 @@ def test_signs_lakhs_and_bare_numbers():
         ('x,z,y_a\n"$1,200",5,p\n', 1200),
         ("x;z;y_a\n1.200 €;5;p\n", 1200),
         ("x,z,y_a\n$1.200,0.5,p\n", 1.2),
+        ("x\tz\ty_a\n1.334\t12,50 €\tp\n", 1334),
+        ('x,z,y_a\n1.334,"12,50 €",p\n', 1334),
+        ('x,z,y_a\n1.334,"1,2",p\n', 1.334),
+        ("x;z;y_a\n1,334;1. Agree;p\n", 1.334),
+        ("x;z;y_a\n1,334;a;p\n1;b;p\n2;1.5 m;p\n", 1.334),
+        ("x,z,y_a\n" + '"5,239",1,p\n' * 20 + "950,1,p\n", 5239),
+        ("x,z,y_a\n" + '"5,239",1,p\n' * 20 + '950,"0,5",p\n', 5.239),
+        ("x,z,y_a\n" + '"5,239",1,p\n' * 19 + "950,1,p\n", None),
+        ("x,z,y_a\n" + '"5,239",1,p\n' * 20, None),
         ("x,z,y_a\n1.200 €,5,p\n", None),
         ("x;z;y_a\n1.200;5;p\n", None),
         ("x;z;w;y_a\n1.200;0,5;0.5;p\n", None),
     ],
 )
-def test_a_mark_before_three_digits_is_settled_by_the_file_or_refused(text, value):
+def test_a_mark_before_three_digits_is_settled_by_the_file_or_not_read(text, value):
     if value:
         assert load(write(text)).cells[0, 0] == value
     else:
-        with pytest.raises(ValueError, match="decimals or thousands"):
-            load(write(text))
+        data = load(write(text))
+        assert data.features["x"] and "decimals or thousands" in str(data.notes)
 
 
 @pytest.mark.parametrize(
@@ -121,22 +161,22 @@ def test_a_mark_before_three_digits_is_settled_by_the_file_or_refused(text, valu
         ([f"15/{1 + i % 12:02}/{1 + i // 12:02}" for i in range(288)], "which is the day"),
         ([day.strftime("%y-%m-%d") for day in DAYS], "which is the day"),
         (["01/06/2000", "01/03/2020"], "which is the day"),
-        (["20240301T0930", "20240302T0930"], "not a date"),
-        (["2024-02-28", "2024-02-30"], "row 2 .*not a date"),
+        (["20240301T0930", "20240302T0930"], ""),
+        (["2024-02-27", "2024-02-28", "2024-02-30"], "row 3 .*not a date"),
         (["2024-02-28", "2024-02-27", "16:29"], "row 3 .*not a date"),
-        (["2024-02-28", "2024-02-27", *["never"] * 9], "'never' is not a date.*--missing"),
-        (["Mar-24", "Apr-24"], "not a date"),
+        (["2024-02-28", "2024-02-27", *["never"] * 9], "'never' is not a date.*--numeric"),
+        (["Mar-24", "Apr-24"], ""),
         ([f"{x} {'kg' if i % 9 else 'lb'}" for i, x in enumerate(AMOUNTS)], "lb' is not a number"),
         ([f"{x} {('B', 'KB', 'MB')[i % 3]}" for i, x in enumerate(AMOUNTS)], "KB' is not a number"),
-        (["1.2k", "3.4k", "5k", "950"], "'950' is not a number in 'k'"),
+        ([*(f"{i}.5k" for i in range(13)), "950", "980"], "'950' is not a number in 'k'"),
         (["$1", "$2", "€3"], "'€3' is not a number in '\\$'"),
         (["1.5", "2.5", "3,5"], "'3,5' is not a"),
     ],
 )
-def test_what_has_no_one_reading_is_refused(cells, words):
-    with pytest.raises(ValueError, match=words):
-        numbers(cells)
-    assert load("a.csv", nominal="x").X.shape[1] == len(set(cells))
+def test_what_has_no_one_reading_is_categories(cells, words):
+    data = load(one_column(cells * 2))
+    assert data.features["x"] == sorted(set(cells)) or len(data.features["x"]) == len(cells) > 100
+    assert re.search(words, " ".join(data.notes))
 
 
 def test_a_year_of_two_digits_comes_first_if_it_can_be_no_day():

@@ -93,6 +93,32 @@ def test_copies_share_a_fold_even_behind_an_id():
     assert hamming(KRAM(), data) < 0.65
 
 
+@pytest.mark.parametrize("span", [3000, 10**9])
+def test_copies_share_a_fold_behind_a_scattered_id_and_whatever_their_labels(span):
+    rng = np.random.default_rng(1)
+    first = np.arange(400) % 100
+    columns = {name: x[first] for name, x in noise(rng, 100).items()}
+    data = load(
+        saved(nr=rng.choice(span, 400, replace=False), **columns, y_a=np.arange(400) // 200)
+    )
+    assert share_a_fold(data, first) and ("nr" in data.features) == (span > 3000)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_many_small_classes_of_independent_rows_are_no_runs_when_sorted(seed):
+    rng = np.random.default_rng(seed)
+    y = np.arange(450) // 15
+    X = rng.normal(size=(30, 4))[y] + 0.4 * rng.normal(size=(450, 4))
+    assert load(saved(**dict(zip("abcd", X.T, strict=True)), y_a=y)).notes == []
+
+
+def test_a_feature_that_is_sorted_within_each_class_makes_no_runs():
+    rng = np.random.default_rng(0)
+    x = np.sort(rng.random((6, 50))).ravel()
+    word = np.array([f"w{i * 7 % 15}" for i in np.arange(300) // 20])  # sorted, but not by letter
+    assert load(saved(x=x, word=word, y_a=np.arange(300) // 50)).notes == []
+
+
 def test_independent_rows_rarely_lose_their_shuffled_folds():
     rng = np.random.default_rng(0)
     kinds = [
@@ -108,7 +134,7 @@ def test_independent_rows_rarely_lose_their_shuffled_folds():
         columns = {f"x{j}": kinds[kind](m) for j, kind in enumerate(rng.integers(5, size=6))}
         order = columns["x0"].argsort().argsort()
         path = saved(**columns, y_a=order * 3 // m, y_b=rng.integers(2, size=m))
-        regrouped += repr(load(path).folds) != repr(slow_folds(m, 10, 0))
+        regrouped += "the folds are" in str(load(path).notes)
     assert regrouped <= 2
 
 
@@ -121,6 +147,7 @@ def test_independent_rows_rarely_lose_their_shuffled_folds():
         np.arange(60),
         1000 + 10 * np.random.default_rng(0).permutation(80)[:60],
         np.random.default_rng(0).integers(1, 500, 60).cumsum(),
+        np.random.default_rng(0).choice(4000, 800, replace=False),
         ["", *range(59)],
         [f"{i:,}" for i in range(980, 1040)],
         [f"R{i * 7 % 60}" for i in range(60)],
@@ -132,17 +159,14 @@ def test_a_column_that_names_the_rows_is_no_feature(ids):
     data = load(saved(ref=ids, a=rng.random(len(ids)), y_a=rng.integers(2, size=len(ids))))
     assert data.feature_names == ["a"] and "left out 'ref'" in data.notes[0]
     assert data.encode({"a": data.cells[:1, 0]}).tolist() == data.X[:1].tolist()
-    assert load("a.csv", keep="ref").notes == []
     with pytest.raises(ValueError, match="no feature is left"):
         load("a.csv", drop="a")
 
 
-def test_a_row_number_that_a_target_follows_is_the_users_to_settle():
+def test_a_row_number_that_a_target_follows_is_left_out_unless_the_user_wants_it():
     saved(nr=np.arange(90), a=np.random.default_rng(0).random(90), y_a=np.arange(90) // 30)
-    with pytest.raises(ValueError, match="'y_a' follows it.*--drop 'nr'.*--numeric 'nr'"):
-        load("a.csv")
+    assert load("a.csv").feature_names == ["a"]
     assert load("a.csv", numeric="nr").feature_names == ["nr", "a"]
-    assert load("a.csv", keep="nr").feature_names == ["a"]
     assert len(load("a.csv", nominal="nr").feature_names) == 91
 
 
@@ -151,7 +175,7 @@ def test_no_quantity_in_random_order_is_taken_for_an_id():
     for m in rng.integers(12, 200, 25):
         columns = {f"u{power}": rng.integers(3**power, size=m) for power in range(2, 20)}
         columns |= {f"l{mean}": rng.lognormal(mean, 1, m).round() for mean in range(3, 15)}
-        columns |= {"distinct": rng.choice(3 * m, m, replace=False), "real": rng.random(m)}
+        columns |= {"distinct": rng.choice(m**2, m, replace=False), "real": rng.random(m)}
         assert len(load(saved(**columns, y_a=np.arange(m) % 2)).features) == len(columns)
 
 

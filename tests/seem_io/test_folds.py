@@ -6,6 +6,7 @@ from helpers import (
     CLEAN,
     dataset,
     peak_bytes,
+    slow_even_folds,
     slow_folds,
     table_of,
     text_of,
@@ -34,7 +35,8 @@ def test_counted_folds_are_those_of_cross_validate():
         ({"seed": 2}, 10, 2),
         ({"folds": 3, "seed": 1}, 3, 1),
     ]:
-        assert repr(load(write(CLEAN), **options).folds) == repr(slow_folds(24, folds, seed))
+        data = load(write(CLEAN), **options)
+        assert repr(data.folds) == repr(slow_even_folds(data.Y, folds, seed))
 
 
 def visits(names, labels=None):
@@ -114,7 +116,8 @@ def test_mistakes_with_groups(argv, words, refused):
 @pytest.mark.parametrize(
     ("argv", "how"),
     [
-        ("--folds 4", "shuffled rows"),
+        ("--folds 4", "shuffled rows with even classes"),
+        ("--folds 4 --shuffle", "shuffled rows"),
         ("--folds 4 --no-shuffle", "runs of consecutive rows"),
         ("--folds 4 --groups patient", "groups by patient"),
         ("--folds 4 --groups patient --no-shuffle", "runs of consecutive groups by patient"),

@@ -59,10 +59,10 @@ def test_a_line_that_repeats_a_name_loses_to_one_that_names_a_target(names, targ
 
 
 @pytest.mark.parametrize("first", [["mauve", "teal", "y_axis"], ["mauve", "teal", "odd"]])
-def test_a_header_that_repeats_a_name_does_not_lose_to_a_row(first, refused):
+def test_a_header_that_repeats_a_name_does_not_lose_to_a_row(first):
     rows = [first, *[["red", "blue", "y_axis"], ["blue", "red", "x_axis"]] * 6]
     write("shade,shade,side\n" + text_of(rows))
-    refused("a.csv", "--targets", "last:1", saying=["'shade'", "rename"])
+    assert read("a.csv", targets="last:1") == [["shade", "shade.1", "side"], *rows]
 
 
 def test_a_first_row_of_rare_words_is_not_the_header():
@@ -251,8 +251,7 @@ def test_header_counts_lines_as_an_editor_does(refused):
     assert load("a.csv", "last:1", header=7).encode(write("colour\nred\n", "b.csv")).shape == (1, 2)
     for line in ("3", "4", "99"):
         refused("a.csv", "--header", line, saying=["--header", f"line {line} is empty"])
-    with pytest.raises(ValueError, match=r"row 1 \(line 3\)"):
-        load(write("title\n" + changed("0.25", "big")), header=2)
+    assert "row 1 (line 3)" in load(write("title\n" + changed("0.25", "big")), header=2).notes[0]
 
 
 def test_a_line_like_a_row_is_the_header_only_if_the_user_says_so(refused):

@@ -36,7 +36,7 @@ def test_mat_refusals(refused):
     refused(write_mat(X, Y[1:], [(rows[3:], rows[:3])]), saying=["(20, 2)", "(19, 2)"])
     refused(write(CLEAN, "a.mat"), saying=["a.mat", "not a PALM file"])
     X[4, 1] = np.inf
-    refused(write_mat(X, Y, [(rows[3:], rows[:3])]), saying=["row 5", "'x2'"])
+    assert "row 5, column 'x2'" in load(write_mat(X, Y, [(rows[3:], rows[:3])])).notes[0]
 
 
 def test_the_authors_split_is_one_fold(run):

@@ -175,7 +175,7 @@ def test_the_manuals_recipe_gives_the_answers_of_predict_from_a_pickle_alone(run
     cross = (ROOT / "data/cross.csv").read_text().splitlines(keepends=True)
     write("".join(cross[:200]) + ",0.5,left,top,on\n", "data/cross.csv")
     write("".join(cross[:1] + cross[400:]) + ",,,,\n", "new.csv")
-    argv = "data/cross.csv --method forest --scale rank --predict new.csv"
+    argv = "data/cross.csv --method forest --predict new.csv"
     expected = run(*argv.split()).out.split()[1:]
     exec(train, {})
     Path("data/cross.csv").unlink()

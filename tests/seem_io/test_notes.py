@@ -90,7 +90,7 @@ def test_rows_in_order_get_a_note_only_if_the_folds_are_shuffled():
     for options in ({"shuffle": False}, {"groups": "month"}, {"folds": "month"}, {"test": "a.csv"}):
         assert not is_noted(drifting(), drop="dealt", **options)
     assert not is_noted(drifting(np.random.default_rng(0).permutation(300)), drop="dealt")
-    assert is_noted(write(table_of(lambda i: ["uvw"[i // 20 % 3], i % 2], 300)))
+    assert is_noted(write(table_of(lambda i: ["uvw"[i // 12 % 3], i % 2], 300)))
 
 
 def test_predicting_gets_no_note_on_scores_and_needs_no_groups(run):
@@ -182,9 +182,7 @@ def test_blank_in_other_formats_and_its_mistakes(run, refused):
     refused(write(changed("None", "")), "--blank", "none", saying=["'none' and 'None'"])
 
 
-def test_ids_and_repeats_point_to_groups():
-    with pytest.raises(ValueError, match="limit of 1,000.*--groups"):
-        load(write(table_of(lambda i: [f"id{i % 1001}", i % 2], 3000)))
+def test_repeats_point_to_groups():
     header, *rows = Path(learnable("a.csv")).read_text().splitlines(keepends=True)
     assert "--groups" in load(write(header + "".join(rows * 2)), shuffle=True).notes[0]
 

@@ -71,7 +71,7 @@ def test_python_and_the_command_line_agree(run):
     for result, own in zip(untimed(results), untimed(report.results), strict=True):
         assert result == own | {"learner": "svm", "k": 7}  # the command line repeats its options
     printed = [re.sub(r" +\d+\.\d\d\n", "\n", text) for text in (run(*argv).out, f"{report}\n")]
-    assert printed[0] == printed[1] and "learner svm, k = 7, 1 partners" in printed[0]
+    assert printed[0] == printed[1] and "learner svm, k = 7, 1 partner\n" in printed[0]
 
 
 def test_compare_refuses_what_it_cannot_run():
@@ -132,7 +132,8 @@ def test_a_dict_names_files_and_pairs_and_x_is_used_as_given():
     toy, flat, file = report.results
     assert [result["data"] for result in report.results] == ["toy", "flat", "file"]
     assert toy.items() >= metrics.cross_validate(Nearest(), X, Y).items()
-    assert flat["targets"]["y1"] == toy["targets"]["y1"]
+    assert flat.items() >= metrics.cross_validate(Nearest(), X, Y[:, 0]).items()
+    assert "flat: 60 rows, 5 features, 1 target\n" in str(report)
     assert file["exact_match"] == compare({"mine": Nearest()}, data).results[0]["exact_match"]
     assert "toy: 60 rows, 5 features, 4 targets" in report.text(per_target=True)
     for bad, words in [(X, "pair"), ((X[1:], Y), "60 rows"), ((X[:5], Y[:5]), "5 rows into 10")]:
@@ -337,3 +338,15 @@ def test_another_librarys_learner_does_not_go_by_our_name():
     theirs = type("LogisticRegression", (Centroid,), {})
     (result,) = compare({"br": BR(theirs())}, {"toy": (*dataset(), 2)}).results
     assert result["learner"] == "LogisticRegression"
+
+
+@pytest.mark.filterwarnings("ignore:A column-vector y")
+def test_a_model_that_has_predict_only_after_fit_is_taken():
+    ensemble = pytest.importorskip("sklearn.ensemble")
+    X, Y = dataset(60, noise=0)
+    model = ensemble.StackingClassifier(
+        [("nearest", ensemble.ExtraTreesClassifier(3, random_state=0))], cv=2
+    )
+    assert not hasattr(model, "predict")
+    assert min(metrics.cross_validate(model, X, Y[:, 1], 2)["hamming_score"]) > 0.3
+    assert len(compare({"stack": model}, {"toy": (X, Y[:, 1], 2)}).results) == 1

@@ -43,8 +43,11 @@ def test_the_header_names_only_the_settings_in_use(run):
         ("forest,kram", ", learner lr, k = 10"),
     ]:
         out = run(write(CLEAN), "--folds", "2", "--method", methods).out
-        assert out.splitlines()[2] == "2-fold cross-validation on shuffled rows" + settings
-    assert "on shuffled rows\n" in str(compare({"mine": Nearest()}, load("a.csv")))
+        assert (
+            out.splitlines()[2]
+            == f"2-fold cross-validation on shuffled rows with even classes{settings}"
+        )
+    assert "with even classes\n" in str(compare({"mine": Nearest()}, load("a.csv")))
     assert "learner lr, k = 3\n" in str(compare({"kram": KRAM(k=3)}, load("a.csv")))
 
 

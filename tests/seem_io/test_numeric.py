@@ -1,0 +1,204 @@
+"""The one rule for a column's kind, the cap on categories, and the remedies that messages offer."""
+
+import pickle
+import re
+import shlex
+
+import numpy as np
+import pytest
+from helpers import ARFF, one_column, read, text_of, write
+from numpy.testing import assert_array_equal
+
+import seem_cli
+from seem_io import load
+
+AMOUNTS = np.random.default_rng(0).uniform(100, 900, 120).round(2).tolist()
+DAYS = np.datetime64("2024-01-01") + np.arange(200)
+FORMS = {
+    "plain": lambda i: f"{i}.5",
+    "unit": lambda i: f"{i}.5 kg",
+    "money": lambda i: f"${i + 1},000.50",
+    "date": lambda i: DAYS[i].item().strftime("%d %b %Y"),
+    "clock": lambda i: f"{i // 60}:{i % 60:02}:01",
+}
+
+
+def beside(cells, name="a.csv"):
+    """A file with the feature x, and another that is left if x goes."""
+    rows = ([i * 37 % 101 / 7, cell, "pq"[i % 2]] for i, cell in enumerate(cells))
+    return write(text_of([["other", "x", "y_a"], *rows]), name)
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_nine_tenths_of_the_distinct_values_decide_and_their_rows_do_not(form):
+    rng = np.random.default_rng(0)
+    for good, bad in [(18, 2), (17, 2), (45, 5), (44, 5), (60, 1), (15, 30)]:
+        numbers = [FORMS[form](i) for i in range(good)]
+        cells = numbers * 2 + [f"word {i}" for i in range(bad)] * rng.choice([2, 40])
+        data = load(one_column(cells), shuffle=False)
+        if good >= 9 * bad:
+            clean = load(one_column(numbers * 2, "b.csv")).X.ravel()
+            assert data.feature_names == ["x", "x missing"] and "'word 0'" in str(data.notes)
+            assert_array_equal(data.X[: 2 * good, 0], clean)
+            assert_array_equal(data.X[:, 1], np.arange(len(cells)) >= 2 * good)
+        else:
+            assert data.X.shape[1] == good + bad
+            assert ("--numeric 'x'" in str(data.notes)) == (good > bad)
+
+
+@pytest.mark.parametrize("word", ["NULL", "<0.5", "#DIV/0!", "inf", "1e999", "12 lb", "2%", "2_25"])
+def test_a_stray_is_a_gap_in_training_and_in_a_lone_new_row(word):
+    data = load(one_column([word, *AMOUNTS]))
+    assert_array_equal(data.X, load(one_column(["", *AMOUNTS], "b.csv")).X)
+    assert f"row 1 (line 2), column 'x': {word!r}" in data.notes[0]
+    encode = pickle.loads(pickle.dumps(data.encode))
+    with pytest.warns(UserWarning, match="answered as a row with a gap"):
+        assert_array_equal(encode({"x": [word]}), data.X[:1])
+
+
+def test_a_bare_stray_beside_a_unit_stays_a_gap_when_it_comes_alone():
+    data = load(one_column(["950", *(f"{x}k" for x in AMOUNTS)]))
+    assert_array_equal(data.encode({"x": ["950", "950", str(AMOUNTS[0])]})[1:], data.X[:2])
+
+
+def test_an_encoder_keeps_the_commonest_hundred_strays():
+    cells = [i + 0.5 for i in range(2000)] + [f"<{i}" for i in range(150)] + ["<149"]
+    stored = re.findall(rb"<\d+", pickle.dumps(load(one_column(cells)).encode))
+    assert len(set(stored)) == 100 and b"<149" in stored
+
+
+@pytest.mark.parametrize("strays", [2, 3])
+def test_new_rows_may_have_a_tenth_of_strays(strays):
+    encode = load(one_column(AMOUNTS), scale="none").encode
+    rows = {"x": AMOUNTS[: 20 - strays] + ["#DIV/0!"] * strays + [None] * 20}
+    if strays > 2:
+        with pytest.raises(ValueError, match="row 18, column 'x': '#DIV/0!'"):
+            encode(rows)
+    else:
+        with pytest.warns(UserWarning) as caught:
+            assert encode(rows).ravel() == pytest.approx(AMOUNTS[:18] + [np.mean(AMOUNTS)] * 22)
+        assert "'#DIV/0!'" in str(caught[0].message)
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        ["2", "3", "4", "5more"],
+        [f"{'PC ' * (i % 4 == 0)}{17000 + i}" for i in range(60)],
+        [f"{i} {['Turner St', 'Mill Rd', 'Oak Lane'][i % 3]}" for i in range(60)],
+        [f"{4700 + i}-{1 + i % 9}" for i in range(30)],
+        [f"{1 + i % 9},{10 + i % 3},{13 + i}" for i in range(15)],
+        [f"{i:02}:00-{i + 1:02}" for i in range(20)],
+    ],
+)
+def test_codes_are_categories(values):
+    assert load(one_column(values * 3)).X.shape[1] == len(values)
+
+
+@pytest.mark.parametrize("values", [100, 101])
+def test_a_measure_in_two_units_is_refused_if_it_has_over_a_hundred_values(values):
+    one_column([f"{x} {'kg' if i % 3 else 'lb'}" for i, x in enumerate(AMOUNTS[:values])] * 2)
+    if values > 100:
+        with pytest.raises(ValueError, match="lb' is not a number in 'kg'.*--drop 'x'"):
+            load("a.csv")
+    else:
+        assert load("a.csv").X.shape[1] == 100 and "lb'" in load("a.csv").notes[0]
+
+
+def test_what_is_said_to_be_a_number_is_one_if_most_of_it_reads():
+    one_column(["2", "3", "4", "5more"] * 5)
+    assert [row[0] for row in read("a.csv", numeric="x")[1:5]] == [2, 3, 4, None]
+    assert read(write(ARFF.replace("0.25,", "tall,", 1), "a.arff"))[1][0] is None
+    with pytest.raises(ValueError, match="'a' is not a plain"):
+        load(one_column(["1", "a", "b"] * 5), numeric="x")
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        [f"{i} days 04:{i % 60:02}:00" for i in range(120)],
+        [f"R{i}" for i in range(1200)],
+        [f"s{i % 300}" for i in range(900)],
+        range(120),
+        ["2", "3", "4", "5more"] * 9,
+        ["n.d."] * 50 + AMOUNTS[:8],
+        [f"{x} {'kg' if i % 3 else 'lb'}" for i, x in enumerate(AMOUNTS)],
+        [f"{x} {('B', 'KB', 'MB')[i % 3]}" for i, x in enumerate(AMOUNTS)],
+        [f"{i + 1},{i:03}" for i in range(120)],
+        DAYS,
+    ],
+    ids=range(10),
+)
+def test_each_remedy_works_when_it_is_pasted(cells, capsys):
+    argv = [beside(cells), "--method", "majority", "--folds", "2"]
+    seem_cli.main(argv)
+    remedies = re.findall(r"--(numeric|nominal|drop)( 'x')?", capsys.readouterr().err)
+    assert remedies
+    for flag, name in remedies:
+        assert seem_cli.main([*argv, *shlex.split(f"--{flag} {name or 'x'}")]) == 0
+
+
+def test_a_second_drop_adds_to_the_first(run):
+    write(text_of([[*"abc", "y_a"], *([i / 7, i / 9, i / 3, i % 2] for i in range(20))]))
+    assert "1 numeric" in run("a.csv", "--drop", "a", "--drop", "b", "--method", "majority").out
+
+
+# ------------------------------------------------------------------------------ Many categories
+
+
+def surnames():
+    """150 of them. The rarest is a twin of the commonest but for its case."""
+    names = [f"Name {i}" for i in range(1, 150) for _ in range(2 + i // 50)] + ["NAME 149"]
+    return np.random.default_rng(0).permutation(names).tolist()
+
+
+def test_the_commonest_hundred_values_get_a_column_and_are_stored():
+    data = load(one_column(surnames()))
+    kept = {f"Name {i}" for i in range(50, 150)}
+    assert {name.removeprefix("x=") for name in data.feature_names} == kept
+    assert data.X.sum(axis=1).tolist() == [name in kept for name in surnames()]
+    assert "commonest values of 'x' (100 of 150)" in str(data.notes)
+    stored = pickle.dumps(data.encode)
+    assert {name.decode() for name in re.findall(rb"N\w+ \d+", stored)} == kept
+    assert_array_equal(pickle.loads(stored)("a.csv"), data.X)
+    assert not data.encode({"x": ["Somebody"]}).any()  # and gives no warning
+    assert load("a.csv", nominal="x").X.shape[1] == 150
+    assert load(one_column(range(1001)), nominal="x").X.shape[1] == 1000
+
+
+def test_a_fold_chooses_the_commonest_on_its_own_training_rows():
+    data = load(one_column([f"s{i // 2}" for i in range(300)]))
+    assert data.encoding_for(data.cells[1:]).names[0] == "x=s1" and "x=s0" in data.feature_names
+
+
+def test_a_test_file_that_repeats_rows_with_rare_values_gets_its_note():
+    rows = [[f"s{i // 2}", i / 7, i / 9, i % 2] for i in range(3000)]
+    write(text_of([[*"xab", "y_a"], *rows]))
+    write(text_of([[*"xab", "y_a"], *rows[-100:]]), "b.csv")
+    assert "100 of 100 test rows repeat" in str(load("a.csv", test="b.csv").notes)
+
+
+def test_a_new_cell_has_a_known_value_in_any_case_if_only_one_fits():
+    data = load(one_column(["Fibre", "DSL", "ab", "Ab"] * 5))
+    assert_array_equal(data.encode({"x": ["fibre", "dsl", "ab", "Ab"]}), data.X[:4])
+    with pytest.warns(UserWarning, match="never seen.*'AB'"):
+        assert not data.encode({"x": ["AB"]}).any()
+
+
+# ---------------------------------------------------------------------------- A name used twice
+
+
+def test_two_features_may_share_a_name(refused):
+    rows = [[i / 7, i % 5, i % 3, i % 2] for i in range(20)]
+    data = load(write(text_of([["a", "a", "a.1", "y_a"], *rows])))
+    assert data.feature_names == ["a", "a.2", "a.1"] and "'a.2'" in data.notes[0]
+    assert_array_equal(data.encode("a.csv"), data.X)
+    without_the_second = load("a.csv", drop="a.2")
+    assert_array_equal(without_the_second.encode("a.csv"), data.X[:, [0, 2]])
+    for argv in ("--drop a", "--targets a", "--targets first:1", "--targets a.2"):
+        refused("a.csv", *argv.split(), saying=["'a'", "columns 1, 2", "rename"])
+    single = load(write(text_of([["a", "b", "a.1", "y_a"], *rows]), "b.csv"), drop="b")
+    with pytest.raises(ValueError, match="'a' stands over columns 1, 2"):
+        single.encode("a.csv")
+    arff = write(ARFF.replace('"city"', "size"), "a.arff")
+    assert list(load(arff).features) == ["size", "size.1"]

@@ -1,0 +1,67 @@
+"""Dealing groups to folds, beside a slow and obvious version."""
+
+import numpy as np
+import pytest
+from helpers import peak_bytes, slow_even_folds, slow_folds, text_of, write
+
+import metrics
+from baselines import Majority
+from seem import codes_of
+from seem_folds import counted_folds
+from seem_io import load
+from seem_report import compare
+
+GROUPINGS = {
+    "single rows": lambda rng, m: np.arange(m),
+    "any": lambda rng, m: rng.integers(m // 3, size=m),
+    "one huge group": lambda rng, m: np.where(rng.random(m) < 0.6, -1, np.arange(m)),
+}
+
+
+@pytest.mark.parametrize("grouping", GROUPINGS)
+def test_the_dealing_is_that_of_the_slow_version(grouping):
+    rng = np.random.default_rng(0)
+    for seed in range(25):
+        m = rng.integers(15, 50)
+        Y = rng.choice(list("abcde"), (m, rng.integers(1, 4)), p=[0.6, 0.25, 0.1, 0.03, 0.02])
+        groups = codes_of(GROUPINGS[grouping](rng, m).tolist())
+        for count in (2, rng.integers(2, groups.max() + 2), groups.max() + 1):
+            given = None if grouping == "single rows" else groups
+            pairs, _ = counted_folds(Y, count, seed, None, given)
+            assert repr(pairs) == repr(slow_even_folds(Y, count, seed, groups))
+            assert len(pairs) == count and all(len(test) for _, test in pairs)
+
+
+def test_the_majority_scores_chance_wherever_folds_are_made_from_a_count():
+    rng = np.random.default_rng(1)
+    X, y = rng.random((300, 2)), rng.permutation(150).repeat(2) % 3
+    who = np.arange(300) // 2
+    write(text_of([["who", "a", "b", "y_a"], *zip(who, *X.T, y, strict=True)]))
+    sets = {"arrays": (X, y), "rows": load("a.csv", drop="who"), "who": load("a.csv", groups="who")}
+    results = compare({"majority": Majority()}, sets).results
+    results += [metrics.cross_validate(Majority(), X, y, groups=own) for own in (None, who)]
+    for result in results:
+        assert result["hamming_score"] == pytest.approx([1 / 3] * 10)
+    (plain,) = compare({"majority": Majority()}, load("a.csv", shuffle=True)).results
+    assert np.mean(plain["hamming_score"]) < 0.3
+
+
+def test_shuffle_keeps_the_plain_folds_of_rows_and_of_groups():
+    who = np.arange(40) % 13
+    write(text_of([["who", "a", "y_a"], *([g, i / 7, g % 3] for i, g in enumerate(who))]))
+    assert repr(load("a.csv", shuffle=True, seed=3).folds) == repr(slow_folds(40, 10, 3))
+    by_size_alone = slow_even_folds(np.zeros((40, 0)), 4, 3, who)
+    assert repr(load("a.csv", groups="who", shuffle=True, seed=3, folds=4).folds) == repr(
+        by_size_alone
+    )
+
+
+def test_memory_does_not_grow_as_rows_times_classes():
+    Y = np.arange(4000)[:, None] // 2
+    assert peak_bytes(lambda: counted_folds(Y, 10, 0, None)) < 4000 * 2000 / 4
+
+
+def test_predicting_makes_no_folds(run, monkeypatch):
+    monkeypatch.setattr("seem_folds.numbered_folds", None)
+    write(text_of([["a", "y_a"], *([i / 7, i % 3] for i in range(30))]))
+    assert len(run("a.csv", "--method", "br", "--predict", "a.csv").out.split()) == 31
