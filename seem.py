@@ -424,6 +424,7 @@ _PATIENCE = 1000  # steps, halvings or conjugate gradients; tidy data needs abou
 _ROUGHLY = 0.1  # along the principal axes, a step will do once its squared residual shrinks so far
 _NEVER_0 = 1e-36  # added to a divisor: nearly the least that float32 holds
 _FLOAT32_SIZE = 1e8  # C sum(x²) bounds the Hessian's condition; float32 can finish below this
+_HUGE = 1e5  # a column's size, times sqrt(C): float64 keeps six digits of a square of 1 beside it
 
 
 def _suits_float32(X: Array, C: float) -> bool:
@@ -483,6 +484,16 @@ def _step_downhill(
     return W + step, reached, probabilities
 
 
+def _excess(X: Array, C: float) -> Array:
+    """For each column, what to divide it by so that it is not huge: for most, 1.
+
+    Beside a column such as times in nanoseconds, the others would be lost in rounding. Dividing
+    raises the penalty on that column's weight, but the weight is too small for either to matter.
+    """
+    size = np.sqrt((X**2).mean(axis=0))
+    return np.maximum(size * C**0.5 / _HUGE, 1)
+
+
 def _principal_axes(X: Array) -> Array:
     """Orthonormal columns V along which the rows of X spread: those of X V are orthogonal.
 
@@ -507,7 +518,6 @@ def _principal_axes(X: Array) -> Array:
 
 _CLOSELY = 0.001  # along X's own columns, a rough step can miss the directions that matter most
 _COLUMNS_TO_TURN = 75  # for each class, at most: with more, the axes cost more than they save
-_LARGEST_PROVABLE = 1e13  # beside a larger cell, float64 keeps too few digits of the others
 
 
 class _Planes:
@@ -534,6 +544,8 @@ class _OneVsRest(_Planes):
 def _logistic(X: Array, targets: list[Array], C: float) -> list[_OneVsRest]:
     """A classifier for each target."""
     X = _with_ones(X)
+    excess = _excess(_tamed(X, C), min(C, 1))  # with no turn, a large C makes no column huge
+    X /= excess
     problems = [(y, c) for y in targets for c in range(y.max() + 1)]
     d = X.shape[1]
     bias_of_1 = np.arange(d) == d - 1  # the weights that give every row the score 1
@@ -547,12 +559,12 @@ def _logistic(X: Array, targets: list[Array], C: float) -> list[_OneVsRest]:
         W = turned_W @ V.T
     else:
         W, proved = _solve_in_blocks(X, problems, C, bias_of_1, _CLOSELY)
-    if not proved or abs(X).max() > _LARGEST_PROVABLE:
+    if not proved:
         message = "logistic regression may have stopped short of its minimum; scale X, or lower C"
         warnings.warn(message, stacklevel=2)
 
     ends = np.cumsum([y.max() + 1 for y in targets])
-    return [_OneVsRest(W_y[:, :-1], W_y[:, -1]) for W_y in np.split(W, ends[:-1])]
+    return [_OneVsRest(W_y[:, :-1], W_y[:, -1]) for W_y in np.split(W / excess, ends[:-1])]
 
 
 def _solve_in_blocks(
@@ -630,7 +642,6 @@ def _logistic_newton(
 # Its score is u·a, and its penalty is penalty·u² / 2, with a factor in `penalty` for each weight.
 
 _DAMPING = 100  # along an axis with less energy than this over C, the penalty rules: stretch less
-_LEAST_PENALTY = 1e-30  # only cells beyond 1e15 give less, and a solver would then overflow
 _LONGEST = 30  # a row is shortened to this many times the usual length
 _SCALED = 5  # a standard deviation, times sqrt(C): MD-KNN's counts of ten neighbours reach it
 _NARROW = 10  # in a column whose range is below this over sqrt(C), the penalty tames any cell
@@ -653,13 +664,14 @@ class _Whitened:
         cloud = _tamed(X, C)
         self.mean = cloud.mean(axis=0)
         cloud -= self.mean
+        excess = _excess(cloud, C)
+        cloud /= excess
         V = _principal_axes(cloud)
         self.energy = ((cloud @ V) ** 2).sum(axis=0)  # along each axis
         self.damping = _DAMPING / C
         stretch = np.sqrt(len(X) / (self.energy + self.damping))
-        self.basis = V * stretch  # w = basis @ u, so |w|² = stretch² · u²
-        on_weights = np.maximum(stretch**2 / C, _LEAST_PENALTY)
-        self.penalty = np.append(on_weights, 0)  # none on the bias
+        self.basis = V * stretch / excess[:, None]  # w = basis @ u
+        self.penalty = np.append(stretch**2 / C, 0)  # |w|² = stretch² · u². None on the bias
 
         A = _with_ones((X - self.mean) @ self.basis)
         length = np.sqrt((A**2).mean(axis=1, keepdims=True))  # about 1 for a usual row

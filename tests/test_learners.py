@@ -85,15 +85,7 @@ def test_logistic_regression_reaches_its_minimum_on_separable_classes(C, m, d):
     assert objective(np.r_[model.coef_[1], model.intercept_[1]]) < 1.01 * best
 
 
-@pytest.mark.parametrize(
-    ("change", "C"),
-    [
-        (far_cell(1e20), 1),
-        (far_cell(1e99), 1),
-        (lambda X: 1e20 * X, 1),
-        (UNTIDY["timestamps"], 1e20),
-    ],
-)
+@pytest.mark.parametrize(("change", "C"), [(far_cell(1e99), 1), (UNTIDY["timestamps"], 1e20)])
 def test_logistic_regression_warns_where_it_cannot_prove_its_minimum(change, C):
     X, Y = dataset(60)
     with pytest.warns(UserWarning, match="stopped short"):
@@ -434,7 +426,6 @@ def test_svm_decision_function():
 @pytest.mark.parametrize(
     "change", [lambda X: X * 1e6, lambda X: X * 1e90, lambda X: np.c_[X, X[:, 0] * 1e7 + 1.7e9]]
 )
-@pytest.mark.filterwarnings("ignore:logistic regression may have stopped short")  # at 1e90
 def test_learners_need_no_scaling(learner, change):
     X, Y = dataset(300, noise=0.1)
     y = Y[:, 1]
@@ -541,3 +532,40 @@ def test_a_scikit_learn_learner_with_constant_targets():
     model = SEEM(learner).fit(X, Y * [0, 0, 1, 1])
     assert model.score(X, Y * [0, 0, 1, 1]) > 0.8 and not hasattr(learner, "coef_")
     assert [P.shape[1] for P in model.predict_proba(X)] == [1, 1, 4, 3]
+
+
+HUGE = {
+    "one column": lambda u: [u],
+    "far from 0": lambda u: [170 + 3 * u],
+    "a start and an end": lambda u: [170 + 3 * u, 170 + 3 * u + 3e-4 * u[::-1]],
+    "constant": lambda u: [0.7 + 0 * u],
+    "mostly 0": lambda u: [u * (u < 0.05)],
+}
+
+
+@pytest.mark.parametrize("learner", LEARNERS)
+@pytest.mark.parametrize("kind", HUGE)
+def test_a_column_times_any_power_of_ten_costs_a_learner_nothing(learner, kind):
+    rng = np.random.default_rng(0)
+    X = rng.random((500, 30))
+    y = X[:, 0] > X[:, 1]
+    extra = np.column_stack(HUGE[kind](rng.random(500)))
+
+    def score(power):
+        A = np.c_[X, extra * 10.0**power]
+        return learner().fit(A[:300], y[:300]).score(A[300:], y[300:])
+
+    usual = score(0)
+    for power in (-100, 4, 8, 12, 16, 18, *rng.integers(19, 97, 2), 97):
+        assert score(power) > usual - 0.04, power
+
+
+@pytest.mark.parametrize("learner", [LinearSVM, SoftmaxRegression])
+def test_shortening_far_out_rows_saves_the_columns_that_hold_a_code(learner):
+    scores = []
+    for rng in map(np.random.default_rng, range(5)):
+        X = rng.random((2000, 5))
+        y = ((X - 0.5) @ rng.normal(size=(5, 3))).argmax(axis=1)
+        X[rng.choice(1000, 13), np.arange(13) % 5] = 999999
+        scores.append(learner().fit(X[:1000], y[:1000]).score(X[1000:], y[1000:]))
+    assert np.mean(scores) > 0.7  # without it, under 0.6
