@@ -1,6 +1,7 @@
 """Speed and memory beside the same algorithms on scikit-learn's LIBLINEAR, LIBSVM and trees.
 
 The stacked forest, on up to four cores, is timed beside a random forest on its default one.
+Dealing rows to even folds is timed beside `StratifiedKFold`, which evens only the first target.
 
     pip install -e ".[dev]"
     python tools/benchmark.py                              seeded synthetic data
@@ -31,13 +32,14 @@ from mdknn import MDKNN
 from metrics import hamming_score
 from seem import SEEM, nearest_neighbors
 from seem_cli import LEARNERS, counts
+from seem_folds import FOLDS, counted_folds
 from seem_forest import StackedForest
 from seem_io import load
 
 _Split = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]  # X, Y, and the test rows' X, Y
 _K = 10
 _METHODS = {"seem": SEEM, "mdknn": MDKNN, "cp": CP}  # those that take a learner
-_OTHERS = "neighbors", "forest"
+_OTHERS = "neighbors", "forest", "folds"
 
 
 def _synthetic(m: int, d: int, q: int, K: int) -> tuple[np.ndarray, np.ndarray]:
@@ -67,6 +69,8 @@ def _splits(args: argparse.Namespace) -> Iterator[tuple[str, _Split]]:
 def _ours(method: str, learner: str, X: np.ndarray, Y: np.ndarray, T: np.ndarray) -> np.ndarray:
     if method == "neighbors":
         return np.vstack([nearest_neighbors(X, _K), nearest_neighbors(X, _K, T)])
+    if method == "folds":
+        return np.concatenate([test for _, test in counted_folds(Y, FOLDS, 0, None).pairs])
     model = StackedForest() if method == "forest" else _METHODS[method](LEARNERS[learner]())
     return model.fit(X, Y).predict(T)
 
@@ -86,8 +90,12 @@ def _peer_learner(name: str) -> Any:
 def _peer(method: str, learner: str, X: np.ndarray, Y: np.ndarray, T: np.ndarray) -> np.ndarray:
     """The method as one would wire it up from scikit-learn, with no code of ours in it."""
     from sklearn.ensemble import RandomForestClassifier
+    from sklearn.model_selection import StratifiedKFold
     from sklearn.neighbors import NearestNeighbors
 
+    if method == "folds":
+        pairs = StratifiedKFold(FOLDS, shuffle=True, random_state=0).split(X, Y[:, 0])
+        return np.concatenate([test for _, test in pairs])
     if method == "forest":
         forest = RandomForestClassifier(random_state=0).fit(X, Y.squeeze())
         return forest.predict(T).reshape(len(T), -1)
@@ -138,7 +146,7 @@ def _measure(method: str, learner: str, split: _Split, args: argparse.Namespace)
         start = time.perf_counter()
         result = job()
         times[i].append(time.perf_counter() - start)
-        if method != "neighbors":
+        if method not in ("neighbors", "folds"):
             scores[i] = f"{hamming_score(truth, result):.3f}"
     ours, *peer = map(statistics.median, times)
     versus = [f"{peer[0]:.3f}", f"{peer[0] / ours:.2f}x"] if peer else ["-", "-"]
