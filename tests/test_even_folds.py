@@ -1,8 +1,10 @@
 """Dealing groups to folds, beside a slow and obvious version."""
 
+import re
+
 import numpy as np
 import pytest
-from helpers import peak_bytes, slow_even_folds, slow_folds, text_of, write
+from helpers import ROOT, peak_bytes, slow_even_folds, slow_folds, text_of, write
 
 import metrics
 from baselines import Majority
@@ -65,3 +67,12 @@ def test_predicting_makes_no_folds(run, monkeypatch):
     monkeypatch.setattr("seem_folds.numbered_folds", None)
     write(text_of([["a", "y_a"], *([i / 7, i % 3] for i in range(30))]))
     assert len(run("a.csv", "--method", "br", "--predict", "a.csv").out.split()) == 31
+
+
+def test_the_changelogs_step_gives_the_plain_folds():
+    names = {"np": np, "m": 40}
+    exec(
+        re.search("```python\n(.*?)```", (ROOT / "CHANGELOG.md").read_text("utf-8"), re.S)[1], names
+    )
+    as_rows = [tuple(map(np.flatnonzero, fold)) for fold in names["folds"]]
+    assert repr(as_rows) == repr(slow_folds(40, 10, 0))

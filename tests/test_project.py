@@ -3,6 +3,7 @@
 import ast
 import importlib.util
 import re
+import runpy
 import shutil
 import subprocess
 import sys
@@ -117,7 +118,7 @@ def test_the_manual_names_all_that_is_public(capsys):
 
 
 def test_the_manuals_code_runs(capsys):
-    pytest.importorskip("matplotlib"), pytest.importorskip("sklearn")
+    pytest.importorskip("matplotlib"), pytest.importorskip("sklearn"), pytest.importorskip("pandas")
     shutil.copytree(ROOT / "data", "data")
     names = {}
     for code in re.findall(
@@ -136,16 +137,42 @@ def test_the_manuals_code_runs(capsys):
     for i, distances in enumerate(trace.distances):
         assert trace.eta[0][i] == pytest.approx(np.average(right[i], 0, 1 / distances))
 
+    assert (names["NearestRow"]().fit(X, Y.astype(str)).predict(X) == Y.astype(str)).all()
+    assert "[['left', 'top', 'on']]" in out and "['when', 'hour'] [ True]" in out
+
+
+def test_the_examples(capsys):
+    shutil.copytree(ROOT / "data", "data")
+    names = runpy.run_path(ROOT / "examples/variants.py", run_name="__main__")
+    assert re.search(r"\nmanhattan +0\.9.*\nout of fold +0\.9", capsys.readouterr().out)
+
+    X, Y = dataset(80)
+    usual = seem.SEEM(k=4).fit(X[:70], Y[:70]).trace(X[70:])
     found = names["ManhattanSEEM"](k=4).fit(X[:70], Y[:70]).trace(X[70:])
     assert (found.neighbors == abs(X[70:, None] - X[:70]).sum(axis=2).argsort()[:, :4]).all()
-    assert (found.neighbors != trace.neighbors).any() and np.isnan(found.distances).all()
+    assert (found.neighbors != usual.neighbors).any() and np.isnan(found.distances).all()
     assert not (names["Manhattan"](X, 4).of() == np.arange(80)[:, None]).any()
-    assert (names["NearestRow"]().fit(X, Y.astype(str)).predict(X) == Y.astype(str)).all()
-    assert "[['left', 'top', 'on']]" in out
+    assert names["Manhattan"](np.zeros((80, 1)), 10).of().max() > 40  # ties go to either half
 
     # A full-grown tree is right on all its own rows, so only out-of-fold answers show it erring.
     assert np.min(seem.SEEM(CART(2)).fit(X, Y).trace(X).eta) == 1
     assert 0.3 < np.mean(names["OutOfFoldSEEM"](CART(2)).fit(X, Y).trace(X).eta) < 0.8
+
+
+def test_the_manuals_call_of_neighbors_is_right_on_rows_sorted_by_label():
+    call = re.search(r"`(Neighbors\(.*?\))`", (ROOT / "docs/library.md").read_text("utf-8"))[1]
+    Y = np.arange(200)[:, None] // 100
+    search = eval(call, {"Neighbors": seem.Neighbors, "X": np.zeros((200, 1)), "Y": Y, "k": 20})
+    assert 0.2 < Y[search.of()].mean() < 0.8
+
+
+def test_the_manuals_commands_on_our_own_files_run(run):
+    pytest.importorskip("matplotlib")
+    shutil.copytree(ROOT / "data", "data")
+    commands = re.findall("python seem.py (data/.*)", (ROOT / "docs/output.md").read_text("utf-8"))
+    for command in commands:
+        run(*command.split())
+    assert all(Path(name).stat().st_size for name in ("table.tex", "scores.png", "out.csv"))
 
 
 def test_the_readme_shows_what_the_first_command_prints(run):
@@ -156,3 +183,9 @@ def test_the_readme_shows_what_the_first_command_prints(run):
     figures = [np.array(re.findall(r"0\.\d{3}", text), float) for text in (shown, printed)]
     assert figures[0] == pytest.approx(figures[1], abs=0.01)
     assert shown.splitlines()[:3] == printed.splitlines()[:3]
+
+
+def test_the_readme_says_where_class_seem_is():
+    line = re.search(r"`class SEEM`.*?line ([\d,]+)", (ROOT / "README.md").read_text("utf-8"), re.S)
+    source = (ROOT / "seem.py").read_text("utf-8").splitlines()
+    assert abs(source.index("class SEEM(Method):") - int(line[1].replace(",", ""))) < 50
