@@ -10,7 +10,7 @@ import numpy as np
 from numpy import ndarray as Array
 
 from seem import codes_of
-from seem_folds import Folds, class_codes, counted_folds
+from seem_folds import FOLDS, Folds, class_codes, counted_folds
 from seem_io.data import Data
 from seem_io.features import are_distinct_and_whole
 from seem_io.messages import listed
@@ -183,7 +183,8 @@ def _parted_copies(data: Data, fold_of: Array) -> tuple[Array, int]:
     tested = np.count_nonzero(fold_of >= 0)
     noise = _DEVIATIONS * (copies + by_chance) ** 0.5
     is_beyond_chance = copies - by_chance > max(_SURPLUS_COPIES * tested, noise)
-    return left + right, copies if is_beyond_chance else 0
+    is_a_design = len(np.unique(left + right)) < FOLDS  # a few settings, each tried many times
+    return left + right, copies if is_beyond_chance and not is_a_design else 0
 
 
 def _fingerprints(columns: Iterable[Array], m: int, rng: np.random.Generator) -> Array:

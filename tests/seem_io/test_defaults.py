@@ -104,6 +104,12 @@ def test_copies_share_a_fold_behind_a_scattered_id_and_whatever_their_labels(spa
     assert share_a_fold(data, first) and ("nr" in data.features) == (span > 3000)
 
 
+def test_a_few_settings_that_are_each_tried_several_times_are_no_copies():
+    dose = np.random.default_rng(0).permutation(32) % 8
+    data = load(saved(dose=2.0**dose, log_dose=dose, y_a=dose > 3))
+    assert data.notes == [] and len(data.folds) == 10
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_many_small_classes_of_independent_rows_are_no_runs_when_sorted(seed):
     rng = np.random.default_rng(seed)
