@@ -121,7 +121,7 @@ def test_many_small_classes_of_independent_rows_are_no_runs_when_sorted(seed):
 def test_a_feature_that_is_sorted_within_each_class_makes_no_runs():
     rng = np.random.default_rng(0)
     x = np.sort(rng.random((6, 50))).ravel()
-    word = np.array([f"w{i * 7 % 15}" for i in np.arange(300) // 20])  # sorted, but not by letter
+    word = np.array([f"w{i * 7 % 30}" for i in np.arange(300) // 10])  # sorted, but not by letter
     assert load(saved(x=x, word=word, y_a=np.arange(300) // 50)).notes == []
 
 

@@ -87,7 +87,7 @@ def test_new_rows_may_have_a_tenth_of_strays(strays):
         [f"{'PC ' * (i % 4 == 0)}{17000 + i}" for i in range(60)],
         [f"{i} {['Turner St', 'Mill Rd', 'Oak Lane'][i % 3]}" for i in range(60)],
         [f"{4700 + i}-{1 + i % 9}" for i in range(30)],
-        [f"{1 + i % 9},{10 + i % 3},{13 + i}" for i in range(15)],
+        [f"{13 + i},{1 + i % 9},99" for i in range(15)],
         [f"{i:02}:00-{i + 1:02}" for i in range(20)],
     ],
 )
