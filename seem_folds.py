@@ -99,17 +99,18 @@ def _dealt(groups: Array, codes: Array, order: Array, count: Any) -> Array:
     rows = np.argsort(order.argsort()[groups], kind="stable")  # group by group, in that order
     K = codes.max(axis=0) + 1
     F = [[0] * count for _ in range(K.sum())]  # lists, since NumPy is slow on ten numbers
-    classes = (codes + K.cumsum() - K)[rows].flat  # those of all the targets, numbered through
-    counts_of_each_label = map(F.__getitem__, classes)
+    classes = (codes + K.cumsum() - K)[rows].ravel()  # those of all the targets, numbered through
+    F_of_each_label = map(F.__getitem__, classes.data)
 
+    weight = len(groups)  # of a label in F: so much that a fold's rows only break ties
     rows_in = [0] * count
     folds = []
     for size in sizes[order].tolist():
-        own = list(itertools.islice(counts_of_each_label, size * len(K)))
-        overlaps = map(sum, zip(*own, strict=True))  # F·G, for each fold
-        _, _, fold = min(zip(overlaps, rows_in, range(count), strict=True))
+        own = list(itertools.islice(F_of_each_label, size * len(K)))
+        costs = list(map(sum, zip(rows_in, *own, strict=True)))  # the rows plus F·G, by fold
+        fold = costs.index(min(costs))
         for counts in own:
-            counts[fold] += 1
+            counts[fold] += weight
         rows_in[fold] += size
         folds.append(fold)
     return np.array(folds)[order.argsort()][groups]

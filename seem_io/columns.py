@@ -1,7 +1,5 @@
 """A table's columns: their gaps, and their cells as categories. `numeric` reads numbers."""
 
-from __future__ import annotations
-
 import enum
 import re
 import unicodedata
@@ -77,11 +75,6 @@ class Columns:
     known: Mapping[str, list[Any]] = field(default_factory=dict)  # the categories in training
     strays: Mapping[str, Collection[str]] = field(default_factory=dict)  # and the gaps' words
 
-    @classmethod
-    def of(cls, table: Table, missing: list[str] | None) -> Columns:
-        gap_words = table.usual_gaps if missing is None else missing
-        return cls(table, np.arange(len(table)), gap_words, Marks(table))
-
     def place(self, where: Array, name: str = "") -> str:
         """That of the first row for which `where` is true."""
         return self.table.place(self.rows[where.argmax()], name)
@@ -131,7 +124,7 @@ class Columns:
         declared = set(self.table.declared.get(name, []))
         values: list[str | None] = []
         for i, cell in enumerate(distinct):
-            if trim(cell) in gap_words or number(cell) in gap_numbers:
+            if trim(cell) in gap_words or (gap_numbers and number(cell) in gap_numbers):
                 values.append(self.blank.get(name))
             elif not declared:
                 values.append(trim(cell))

@@ -5,6 +5,9 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from seem_io.amounts import Marks
 from seem_io.arff_file import mulan_file, read_arff
 from seem_io.columns import Columns
 from seem_io.csv_file import read_csv
@@ -39,7 +42,8 @@ class Reading(NamedTuple):
             table = read_csv(source, self.encoding, wanted, self.missing, self.header, every_row)
         if not len(table) and not every_row:
             raise ValueError("there are no rows")
-        return Columns.of(table, self.missing)
+        gap_words = table.usual_gaps if self.missing is None else self.missing
+        return Columns(table, np.arange(len(table)), gap_words, Marks(table))
 
 
 def as_source(source: Any) -> Any:

@@ -12,7 +12,7 @@ from seem_io.features import read_features
 from seem_io.folds import chosen_folds, count_of_folds
 from seem_io.formats import Reading, as_source, inputs_of
 from seem_io.labels import labelled, read_labels
-from seem_io.messages import about, listed, name_of, worded_for
+from seem_io.messages import about, listed, worded_for
 from seem_io.options import Names, Options, Roles, choose_roles, find, split, wanted_by
 from seem_io.related import folds_for_related_rows, notes_on_folds
 from seem_io.table import trim
@@ -100,7 +100,7 @@ def _read(path: Any, options: Options) -> tuple[Data, Columns, Roles]:
     scale = "none" if table.is_scaled and options.scale != "rank" else options.scale
     features = read_features(file, roles.features, scale)
     data = Data(
-        path=Path(name_of(path)),
+        path=path if isinstance(path, Path) else Path("the frame"),
         name=path.stem if isinstance(path, Path) else "frame",
         inputs=inputs_of(path),
         labels=labels,

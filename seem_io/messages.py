@@ -43,10 +43,6 @@ def listed(items: Iterable[Any], most: int = 40, show: Callable = repr, comma: s
     return comma.join(shown)
 
 
-def name_of(source: Any) -> str:
-    return str(source) if isinstance(source, Path | str) else "the frame"
-
-
 def worded_for(source: Any, message: str) -> str:
     """A frame comes from a caller of `load`, who has arguments in place of flags."""
     if isinstance(source, Path | str):
@@ -57,9 +53,9 @@ def worded_for(source: Any, message: str) -> str:
 
 
 @contextmanager
-def about(source: Any, name: str = "") -> Iterator[None]:
-    """Put the name of a file or a frame on whatever goes wrong. Text is a name itself."""
-    name = name or name_of(source)
+def about(source: Any, name: str = "the frame") -> Iterator[None]:
+    """Put the source's name on whatever goes wrong. Rows in memory go by `name`."""
+    name = str(source) if isinstance(source, Path | str) else name
     try:
         yield
     except (ValueError, OSError) as error:

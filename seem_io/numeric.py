@@ -105,18 +105,18 @@ def _with_a_note(numbers: Numbers, file: Columns, name: str) -> Numbers:
 
 def _plain_numbers(file: Columns, name: str) -> Numbers | None:
     """The quick way, for numbers as programs write them, and a few words; else None."""
+    is_text = file.table.is_text(name)
+    if is_text and not file.marks.are_decimal(name):
+        return None
     gap_words, gap_numbers = file.gaps(name)
     x = file.table.floats(name, file.rows)
     unread = np.flatnonzero(~(abs(x) <= LARGEST))
     cells = file.table.cells(name, file.rows[unread]) if len(unread) else []
-    strays = Counter(cell for cell in map(trim, cells) if cell not in gap_words)
-    if file.table.is_text(name):
-        has_only_words = len(strays) <= MOST_VALUES and not any(map(parts_of, strays))
-        if not has_only_words or not file.marks.are_decimal(name):
-            return None
+    if is_text and (len(set(cells)) > MOST_VALUES or any(parts_of(trim(c)) for c in set(cells))):
+        return None
     x[unread] = np.nan
     x[np.isin(x, list(gap_numbers))] = np.nan
-    return Numbers(x, PLAIN, strays)
+    return Numbers(x, PLAIN, Counter(cell for cell in map(trim, cells) if cell not in gap_words))
 
 
 def _numbers_in(form: Form, file: Columns, name: str, column: Categories) -> Numbers:

@@ -183,8 +183,9 @@ def _parted_copies(data: Data, fold_of: Array) -> tuple[Array, int]:
     tested = np.count_nonzero(fold_of >= 0)
     noise = _DEVIATIONS * (copies + by_chance) ** 0.5
     is_beyond_chance = copies - by_chance > max(_SURPLUS_COPIES * tested, noise)
-    is_a_design = len(np.unique(left + right)) < FOLDS  # a few settings, each tried many times
-    return left + right, copies if is_beyond_chance and not is_a_design else 0
+    # Fewer distinct rows than folds are the settings of an experiment, each tried many times.
+    are_copies = is_beyond_chance and len(np.unique(left + right)) >= FOLDS
+    return left + right, copies if are_copies else 0
 
 
 def _fingerprints(columns: Iterable[Array], m: int, rng: np.random.Generator) -> Array:

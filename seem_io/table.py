@@ -72,7 +72,11 @@ class Table:
 
     def floats(self, name: str, rows: Array) -> Array:
         """The same as numbers, with NaN for a cell that is none."""
-        return np.fromiter(map(number, self.cells(name, rows)), float, len(rows))
+        cells = self.cells(name, rows)
+        try:  # `float` is twice as quick, but stops at a gap or a comma, and would take 1_000
+            return np.fromiter(map(number if "_" in self.columns[name] else float, cells), float)
+        except ValueError:
+            return np.fromiter(map(number, cells), float)
 
     def is_text(self, name: str) -> bool:
         """False if the column holds numbers, whose spelling in `cells` is only ours."""
