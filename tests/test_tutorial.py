@@ -116,9 +116,9 @@ def test_the_second_level_gives_up_the_pair_that_the_first_found(seed, page):
 
 
 def test_adults_figures_are_those_of_the_results():
-    results = (ROOT / "docs/results.md").read_text("utf-8").split("### Adult")[1]
+    results = (ROOT / "docs/results.csv").read_text("utf-8")
     shown = re.findall(r"\.\d{3}", PAGE.split("[Adult]")[1])[:6]
-    rows = [re.search(rf"\| {name} \| (\S+) / (\S+)", results) for name in ("BR", "SEEM", "CP")]
+    rows = [re.search(rf"Adult,{name},lr,0(.*?),0(.*?),", results) for name in ("br", "seem", "cp")]
     assert shown == [figure for row in rows for figure in row.groups()]
 
 
