@@ -61,7 +61,7 @@ def numbers_unless_categories(file: Columns, name: str) -> Numbers | None:
 
     column = file.as_written(name)
     values = list(filter(None, column.values))
-    sample = random.Random(0).sample(values, min(len(values), _SAMPLE))
+    sample = random.Random(0).sample(values, min(len(values), _SAMPLE))  # so that text is quick
     dates = Dates.like(sample, pattern)
     as_dates = np.isfinite(dates.read(sample)[0]).sum()
     as_amounts = np.isfinite(Amounts.like(sample).read(sample, None)[0]).sum()
@@ -72,7 +72,7 @@ def numbers_unless_categories(file: Columns, name: str) -> Numbers | None:
     numbers = _numbers_in(form, file, name, column)
 
     read = numbers.x[np.isfinite(numbers.x)]
-    if not kind and isinstance(form, Amounts) and form.are_bands(read):
+    if not kind and not numbers.doubtful and isinstance(form, Amounts) and form.are_bands(read):
         return None
     mostly_reads = len(read) > numbers.strays.total() or len(set(read)) > len(numbers.strays)
     if numbers.has_few_strays() or (kind and mostly_reads):

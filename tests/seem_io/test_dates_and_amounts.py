@@ -169,6 +169,7 @@ def test_a_mark_before_three_digits_is_settled_by_the_file_or_not_read(text, val
         ([f"{x} {'kg' if i % 9 else 'lb'}" for i, x in enumerate(AMOUNTS)], "lb' is not a number"),
         ([f"{x} {('B', 'KB', 'MB')[i % 3]}" for i, x in enumerate(AMOUNTS)], "KB' is not a number"),
         ([*(f"{i}.5k" for i in range(13)), "950", "980"], "'950' is not a number in 'k'"),
+        (["1,200 kg", "3,400 kg"], "decimals or thousands"),
         (["$1", "$2", "€3"], "'€3' is not a number in '\\$'"),
         (["1.5", "2.5", "3,5"], "'3,5' is not a"),
     ],
