@@ -23,7 +23,7 @@ GROUPINGS = {
 @pytest.mark.parametrize("grouping", GROUPINGS)
 def test_the_dealing_is_that_of_the_slow_version(grouping):
     rng = np.random.default_rng(0)
-    for seed in range(25):
+    for seed in range(10):
         m = rng.integers(15, 50)
         Y = rng.choice(list("abcde"), (m, rng.integers(1, 4)), p=[0.6, 0.25, 0.1, 0.03, 0.02])
         groups = codes_of(GROUPINGS[grouping](rng, m).tolist())

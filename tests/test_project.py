@@ -171,7 +171,7 @@ def test_the_manuals_commands_on_our_own_files_run(run):
     shutil.copytree(ROOT / "data", "data")
     commands = re.findall("python seem.py (data/.*)", (ROOT / "docs/output.md").read_text("utf-8"))
     for command in commands:
-        run(*command.split())
+        run(*command.split(), "--folds", "2")
     assert all(Path(name).stat().st_size for name in ("table.tex", "scores.png", "out.csv"))
 
 

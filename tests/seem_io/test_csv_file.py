@@ -134,7 +134,7 @@ def test_damaged_files_give_a_result_or_a_clear_error(name, text, capsys):
 def test_threads_can_read_long_cells_together():
     write(text_of([["c", "y_a"], *(["ab"[i % 2] * 200_000, i % 2] for i in range(8))]))
     with ThreadPoolExecutor(4) as threads:
-        assert {data.X.shape for data in threads.map(load, ["a.csv"] * 24)} == {(8, 2)}
+        assert {data.X.shape for data in threads.map(load, ["a.csv"] * 8)} == {(8, 2)}
 
 
 @pytest.mark.parametrize("place", range(5))

@@ -24,8 +24,8 @@ from seem_report import compare
 def test_folds_are_made_one_at_a_time():
     write(table_of(lambda i: ["a", i % 2], 3000))
     load("a.csv")
-    assert peak_bytes(lambda: all(load("a.csv", folds=3000).folds)) < 3000 * 3000
-    folds = load("a.csv", folds=3000).folds
+    assert peak_bytes(lambda: all(load("a.csv", folds=3000, shuffle=True).folds)) < 3000 * 3000
+    folds = load("a.csv", folds=3000, shuffle=True).folds
     assert len(folds) == 3000 and repr(folds[-2:]) == repr([folds[2998], folds[-1]])
 
 
