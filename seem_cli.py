@@ -195,8 +195,6 @@ def _arguments(argv: Sequence[str]) -> argparse.Namespace:
         parser.error("--explain prints its trace, so --keep and --proba need -o FILE")
     if args.explain and args.method[0] != "seem":
         parser.error("--explain traces SEEM; leave out --method")
-    if args.plot and not importlib.util.find_spec("matplotlib"):
-        parser.error("--plot needs Matplotlib: pip install matplotlib")
     return args
 
 
@@ -250,6 +248,8 @@ def _run(args: argparse.Namespace) -> None:
         check_output(args.output, inputs, () if args.predict else TABLES)
     if args.plot:
         check_output(args.plot, inputs, PICTURES)
+        if not importlib.util.find_spec("matplotlib"):
+            raise ValueError("--plot needs Matplotlib: pip install matplotlib")
     entries = [entry for method in args.method for entry in _entries(method, args)]
     if args.proba and not hasattr(entries[0].model, "predict_proba"):
         raise ValueError(
