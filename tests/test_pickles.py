@@ -3,18 +3,17 @@
 Never rewrite a stored file. For a new format, add one: run this file with that release's modules
 on the path, and with the oldest NumPy that we allow, since newer ones can open its pickles.
 
-    python tests/test_pickles.py tests/stored/format-4.pickle.gz tests/stored/columns-4.pickle.gz
+    python tests/test_pickles.py tests/stored/format-5.pickle.gz tests/stored/columns-5.pickle.gz
 """
 
 import gzip
 import pickle
 import sys
-import warnings
 from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import CLEAN, LEARNERS, changed, dataset, not_on_windows, text_of, write
+from helpers import CLEAN, LEARNERS, changed, dataset, not_on_windows, write
 from numpy.testing import assert_allclose
 
 from baselines import BR, CP, ECC, ESC, GMML, PAIR, STACK, VOTE, Majority
@@ -59,20 +58,54 @@ NEW_CELLS = {
 }
 
 
+def changing_columns(libraries):
+    """Columns that later releases read in other ways. Some need pandas, polars and pyarrow."""
+    i = np.arange(300)
+    columns = {
+        "dash for cents": [f"{n},- €" for n in i % 90],
+        "bare dash": [f"{'-' * (n == 7)}{n}.-" for n in (i % 90).tolist()],
+        "diagnoses": [f"{n:03}" if n else "V45" for n in i % 90],
+        "salaries": [f"{20 + n},340" for n in i % 60],
+        "narrow space": [f"3/{13 + n}/2024, 9:30:00\u202fAM" for n in i % 9],
+        "centuries": [f"25/03/{2030 + n}" for n in i % 26],
+        "null and word": ["None", None, "Mild"] * 100,
+    }
+    if not libraries:
+        return columns
+    pd, pl, pa = map(pytest.importorskip, ["pandas", "polars", "pyarrow"])
+    return columns | {
+        "lists": pd.Series([[n] for n in (i % 3).tolist()]),
+        "arrays": pd.Series([np.ones(2) * n for n in i]),
+        "bands": pd.cut(pd.Series(i % 90), [0, 18, 65, 100]),
+        "declared NA": pd.Categorical(["NA", "EU", None] * 100),
+        "shops": pd.Categorical(i % 150),
+        "dictionary": pd.arrays.ArrowExtensionArray(pa.array(i % 7).dictionary_encode()),
+        "narrow integers": pl.Series([1, 2, None] * 100, dtype=pl.Int8),
+    }
+
+
 def store_columns(path):
-    """Data and an encoder, of columns that later releases read in other ways."""
-    rows = [
-        [f"15-Mar-{31 + i % 60}", f"1:{i % 60:02}:03", f"${i},000.50" * (i % 9 > 0)]
-        + [f"Shop {i % 150}", i % 2]
-        for i in range(300)
-    ]
-    data = load(write(text_of([[*NEW_CELLS, "y_a"], *rows])), shuffle=True)
-    data.inputs = [Path("a.csv")]
-    unused = pickle.dumps(data, 4)  # before it has made its encoder
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        stored = unused, pickle.dumps(data.encode, 4), data.X, data.encode(NEW_CELLS)
+    """For each of those columns, its data, its encoder and its X."""
+    stored = {}
+    for name, x in changing_columns(libraries=True).items():
+        nominal = "x" if name == "narrow integers" else None
+        data = load({"x": x, "y_a": ["p", "q"] * 150}, nominal=nominal, shuffle=True)
+        unused = pickle.dumps(data, 4)  # before it has made its encoder
+        stored[name] = unused, pickle.dumps(data.encode, 4), data.X
     Path(path).write_bytes(gzip.compress(pickle.dumps(stored, 4), mtime=0))
+
+
+@pytest.mark.filterwarnings("ignore:the new rows")
+@pytest.mark.parametrize("libraries", [False, True])
+def test_an_encoder_of_0_6_gives_the_x_that_its_model_was_trained_on(libraries):
+    content = (Path(__file__).parent / "stored/columns-4.pickle.gz").read_bytes()
+    stored = pickle.loads(gzip.decompress(content))
+    for name, x in changing_columns(libraries).items():
+        data, encode, X = stored[name]
+        data = pickle.loads(pickle.dumps(pickle.loads(data)))
+        assert_allclose(data.X, X, err_msg=name)
+        for own in (data.encode, pickle.loads(encode)):
+            assert_allclose(own({"x": x}), X, err_msg=name)
 
 
 @pytest.mark.filterwarnings("ignore:the new rows")
@@ -105,7 +138,7 @@ def test_a_stored_pickle_gives_the_same_answers(path):
 
 
 def test_every_stored_format_is_there():
-    assert [path.name for path in STORED] == [f"format-{n}.pickle.gz" for n in (1, 2, 3)]
+    assert [path.name for path in STORED] == [f"format-{n}.pickle.gz" for n in (1, 2, 3, 4)]
 
 
 def test_a_pickle_holds_no_path_object_and_still_guards_its_input():
