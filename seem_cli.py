@@ -29,7 +29,7 @@ from seem_io.formats import inputs_of
 from seem_io.loading import load_with
 from seem_io.messages import OUT_OF_MEMORY, is_closed, listed, printable
 from seem_io.options import Options
-from seem_report.answers import held_out_trace, predictions
+from seem_report.answers import Request, held_out_trace, predictions
 from seem_report.csv_file import as_csv
 from seem_report.files import check_output, write_whole
 from seem_report.plots import PICTURES
@@ -256,13 +256,13 @@ def _run(args: argparse.Namespace) -> None:
             f"--proba: {args.method[0]} with --learner {args.learner} has no probabilities; "
             "use forest, or seem, stack, br or kram with lr, softmax or cart"
         )
-    options = Options(**vars(args))
+    options = Options(**{name: vars(args)[name] for name in Options._fields})
     sets = [load_with(path, options, to_score=not args.predict) for path in args.files]
     for data in sets:
         for note in data.notes:
             _say(f"{data.path}: {note}")
     if args.predict:
-        _predict(entries[0], sets[0], options)
+        _predict(entries[0], sets[0], args)
     elif args.explain:
         _print(held_out_trace(entries[0], sets[0], args.explain))
     else:
@@ -323,10 +323,11 @@ def _compare(entries: list[Entry], sets: list[Data], args: argparse.Namespace) -
             _print(summary)
 
 
-def _predict(entry: Entry, data: Data, args: Options) -> None:
+def _predict(entry: Entry, data: Data, args: argparse.Namespace) -> None:
     if len(args.named) > 1:
         _say(f"predicting with {entry.method}, the first of the methods named")
-    columns, trace = predictions(entry, data, args, _say)
+    request = Request(args.predict, args.keep, args.proba, args.explain)
+    columns, trace = predictions(entry, data, request, _say)
     if args.output or not trace:
         _write_columns(columns, args.output)
     if trace:

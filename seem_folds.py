@@ -1,6 +1,6 @@
 """Making and checking folds: by count, by group, in runs, from a splitter or from pairs."""
 
-import itertools
+import enum
 from collections.abc import Iterable, Iterator, Sequence, Sized
 from typing import Any, NamedTuple
 
@@ -12,6 +12,7 @@ from seem import as_labels, check_dense, codes_of, column_names, distinct_labels
 __all__: list[str] = []  # `cross_validate`, `load` and `compare` are the ways in
 
 FOLDS = 10  # unless others are given, as in the paper
+_ROUNDING = 1e-13  # of a sum: two that differ by less are equal
 
 Split = tuple[Array, Array]  # the numbers of the training rows, and of the test rows
 
@@ -45,41 +46,58 @@ class Folds(NamedTuple):
 # --------------------------------------------------------------------------------------- Making
 
 
+class Dealing(enum.Enum):
+    """The three ways to deal rows, or whole groups of them, to a count of folds."""
+
+    EVEN = "shuffled rows with even classes"
+    PLAIN = "shuffled rows"  # as in the paper
+    RUNS = "runs of consecutive rows"
+
+
 def numbered_folds(fold_of: Array, how: str) -> Folds:
     """From the number of the fold in which each row is tested."""
     return Folds([Fold(fold_of, number) for number in range(fold_of.max() + 1)], how)
 
 
-def counted_folds(
-    Y: Array, count: Any, seed: int, shuffle: bool | None, groups: Any = None, name: str = ""
-) -> Folds:
-    """So many folds of the rows that have these (m, q) labels. None is empty.
+def folds_of_rows(Y: Array, count: Any, seed: int, dealing: Dealing) -> Folds:
+    """So many folds of the rows that have these (m, q) labels. None is empty."""
+    m = len(Y)
+    _check_count(count, m, "rows")
+    order = seeded(seed).permutation(m)
+    if dealing is Dealing.EVEN:
+        fold_of = _dealt(np.arange(m), class_codes(Y), order, count)
+    elif dealing is Dealing.PLAIN:
+        fold_of = order % count
+    else:
+        fold_of = np.sort(order % count)
+    return numbered_folds(fold_of, dealing.value)
 
-    shuffle  None: shuffled, with even shares of each class. True: plainly, as in the paper.
-             False: each fold is a run of consecutive rows, or of groups as they first appear
-    groups   a code for each row, numbered as first seen. Rows of one group share a fold
-    name     what the groups are, such as "patient"
+
+def folds_of_groups(
+    Y: Array, count: Any, seed: int, dealing: Dealing, groups: Array, name: str = ""
+) -> Folds:
+    """The same, but the rows of a group share a fold.
+
+    groups  a code for each row, numbered as first seen
+    name    what the groups are, such as "patient"
     """
-    sizes = np.ones(len(Y), np.int64) if groups is None else np.bincount(groups)
-    units = "rows" if groups is None else "groups"
-    if not isinstance(count, int | np.integer) or not 2 <= count <= len(sizes):
+    sizes = np.bincount(groups)
+    _check_count(count, len(sizes), "groups")
+    order = seeded(seed).permutation(len(sizes))
+    if dealing is Dealing.RUNS:
+        fold_of_group = _runs_of_groups(sizes, count)
+        return numbered_folds(fold_of_group[groups], f"runs of consecutive groups by {name}")
+    one_class = np.zeros((len(Y), 1), np.int64)  # then only the folds' sizes are evened
+    codes = class_codes(Y) if dealing is Dealing.EVEN else one_class
+    return numbered_folds(_dealt(groups, codes, order, count), f"groups by {name}")
+
+
+def _check_count(count: Any, most: int, units: str) -> None:
+    if not isinstance(count, int | np.integer) or not 2 <= count <= most:
         raise ValueError(
-            f"cannot split {len(sizes)} {units} into {count} folds; "
+            f"cannot split {most} {units} into {count} folds; "
             f"ask for 2 or more, and no more than there are {units}, with --folds or folds="
         )
-    order = seeded(seed).permutation(len(sizes))
-    if groups is None and shuffle is None:
-        fold_of = _dealt(np.arange(len(Y)), class_codes(Y), order, count)
-        return numbered_folds(fold_of, "shuffled rows with even classes")
-    if groups is None and shuffle:
-        return numbered_folds(order % count, "shuffled rows")
-    if groups is None:
-        return numbered_folds(np.sort(order % count), "runs of consecutive rows")
-    if shuffle is None or shuffle:
-        codes = np.zeros((len(Y), 1), np.int64) if shuffle else class_codes(Y)
-        return numbered_folds(_dealt(groups, codes, order, count), f"groups by {name}")
-    fold_of_group = _runs_of_groups(sizes, count)
-    return numbered_folds(fold_of_group[groups], f"runs of consecutive groups by {name}")
 
 
 def class_codes(Y: Array) -> Array:
@@ -91,29 +109,47 @@ def _dealt(groups: Array, codes: Array, order: Array, count: Any) -> Array:
     """Each row's fold. The groups are dealt in that order, but the larger ones first.
 
     If a class is common in a test fold, it is rare in that fold's training rows, and the majority
-    class then scores below chance. So with G a group's count of each class of each target, and F a
-    fold's, the group joins the fold with the least F·G; and of those, the one with the fewest rows.
+    class then scores below chance. So count each class of each target: G in a group, F in a fold
+    and N in the table. A group joins the fold with the least sum of F G / N, and of those the one
+    with the fewest rows. Without the division, the common classes would outvote the rare ones.
     """
-    sizes = np.bincount(groups)
-    order = order[np.argsort(-sizes[order], kind="stable")]
-    rows = np.argsort(order.argsort()[groups], kind="stable")  # group by group, in that order
     K = codes.max(axis=0) + 1
-    F = [[0] * count for _ in range(K.sum())]  # lists, since NumPy is slow on ten numbers
-    classes = (codes + K.cumsum() - K)[rows].ravel()  # those of all the targets, numbered through
-    F_of_each_label = map(F.__getitem__, classes.data)
+    classes = codes + (K.cumsum() - K)  # (m, q): those of all the targets, numbered through
+    N = np.bincount(classes.ravel()).astype(float)
+    F = np.zeros((len(N), count))
+    rows_in = np.zeros(count, np.int64)
 
-    weight = len(groups)  # of a label in F: so much that a fold's rows only break ties
-    rows_in = [0] * count
-    folds = []
-    for size in sizes[order].tolist():
-        own = list(itertools.islice(F_of_each_label, size * len(K)))
-        costs = list(map(sum, zip(rows_in, *own, strict=True)))  # the rows plus F·G, by fold
-        fold = costs.index(min(costs))
-        for counts in own:
-            counts[fold] += weight
-        rows_in[fold] += size
-        folds.append(fold)
-    return np.array(folds)[order.argsort()][groups]
+    sizes = np.bincount(groups)
+    largest_first = order[np.argsort(-sizes[order], kind="stable")]
+    fold_of_group = np.empty(len(sizes), np.int64)
+    for group, own, G in _class_counts(groups, classes, largest_first):
+        F_own = F.take(own, axis=0)  # in the other classes, G is 0
+        costs = (G / N[own]).dot(F_own)  # one for each fold
+        least = costs[costs.argmin()]
+        (cheapest,) = (costs <= least * (1 + _ROUNDING)).nonzero()
+        fold = cheapest[rows_in[cheapest].argmin()]
+
+        F[:, fold][own] += G
+        rows_in[fold] += sizes[group]
+        fold_of_group[group] = fold
+    return fold_of_group[groups]
+
+
+def _class_counts(
+    groups: Array, classes: Array, order: Array
+) -> Iterator[tuple[int, Array, Array]]:
+    """The groups in that order, each with the classes that it has and its count of each.
+
+    A full table of groups by classes would be too large, and nearly all 0.
+    """
+    width = classes.max() + 1
+    cells, counts = np.unique(groups[:, None] * width + classes, return_counts=True)
+    group_of_cell, class_of_cell = np.divmod(cells, width)
+    G = counts.astype(float)
+    starts = group_of_cell.searchsorted(order)
+    stops = group_of_cell.searchsorted(order, "right")
+    for group, start, stop in zip(order, starts, stops, strict=True):
+        yield group, class_of_cell[start:stop], G[start:stop]
 
 
 def _runs_of_groups(sizes: Array, count: Any) -> Array:
@@ -163,17 +199,19 @@ def each_fold(
 
 
 def even_folds(Y: Any, count: Any, seed: int, shuffle: bool, groups: Any = None) -> Folds:
-    """`counted_folds`, for a caller's own Y and groups."""
+    """A count of folds for a caller's own Y and groups. Without `shuffle`, they are runs."""
     labels = as_labels(Y).reshape(len(Y), -1)
     distinct_labels("Y", labels, column_names(Y))  # none may be missing
+    dealing = Dealing.EVEN if shuffle else Dealing.RUNS
+    if groups is None:
+        return folds_of_rows(labels, count, seed, dealing)
+
     m = len(labels)
-    if groups is not None:
-        values = as_labels(groups, "groups")
-        if values.size != m:
-            raise ValueError(f"groups must have a value for each of {m} rows, not {values.shape}")
-        distinct_labels("groups", values, [])
-        groups = codes_of(values.ravel().tolist())
-    return counted_folds(labels, count, seed, None if shuffle else False, groups)
+    values = as_labels(groups, "groups")
+    if values.size != m:
+        raise ValueError(f"groups must have a value for each of {m} rows, not {values.shape}")
+    distinct_labels("groups", values, [])
+    return folds_of_groups(labels, count, seed, dealing, codes_of(values.ravel().tolist()))
 
 
 def _indices(rows: Any, m: int) -> Array:

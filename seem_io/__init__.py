@@ -14,7 +14,7 @@
     labels       the targets, and the rows that have them
     features     the features, without the columns that name the rows
     folds        the folds that the user or the file gives
-    related      the default folds, which keep related rows together
+    related      the default folds, which keep related rows together; `subjects` finds an ID
     encoding     typed columns to the floats that a method takes
     new_rows     the same for a second file or a frame; `matching` finds its categories
     messages     how notes and refusals are worded

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy import ndarray as Array
 
-from seem_folds import FOLDS, Folds, counted_folds
+from seem_folds import FOLDS, Dealing, Folds, folds_of_rows
 from seem_io.encoding import Encoding
 from seem_io.features import Features
 from seem_io.formats import Reading, inputs_of  # stored pickles look for `Reading` in this module
@@ -35,8 +35,8 @@ class Data(Features):
     notes: list[str]
     reading: Reading
     seed: int
-    shuffle: bool
-    made_folds: Folds | None = None  # None: ten plain ones, which are made when asked for
+    dealing: Dealing
+    made_folds: Folds | None = None  # None: ten, which are made when asked for
     test_rows: int = 0  # the last so many are from a test file
 
     def __getstate__(self) -> dict[str, Any]:
@@ -47,6 +47,8 @@ class Data(Features):
         if "is_older" not in state:
             vars(self).update(is_older=True, forms={}, strays={}, most_values={}, ranked=set())
         vars(self).update(state, path=Path(state["path"]), inputs=list(map(Path, state["inputs"])))
+        if "shuffle" in state:  # stored before 0.7.0
+            self.dealing = Dealing.PLAIN if vars(self).pop("shuffle") else Dealing.RUNS
         if "labels" not in state:  # stored before 0.5.0, when X and Y held the test rows too
             self.labels = vars(self).pop("Y")
             if "X" in state:
@@ -57,7 +59,7 @@ class Data(Features):
         """The folds, and how they were made. A file too short for ten can still be learnt from."""
         if self.made_folds is None:
             with about(self.path):
-                self.made_folds = counted_folds(self.labels, FOLDS, self.seed, self.shuffle)
+                self.made_folds = folds_of_rows(self.labels, FOLDS, self.seed, self.dealing)
         return self.made_folds
 
     @property

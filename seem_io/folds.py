@@ -4,7 +4,7 @@ import numpy as np
 from numpy import ndarray as Array
 
 from seem import codes_of
-from seem_folds import FOLDS, Folds, counted_folds, numbered_folds
+from seem_folds import FOLDS, Dealing, Folds, folds_of_groups, folds_of_rows, numbered_folds
 from seem_folds import Fold as Fold  # stored pickles look for `Fold` and `Folds` in this module
 from seem_io.columns import Categories, Columns
 from seem_io.features import IDENTIFIER_SHARE, MAX_VALUES
@@ -15,28 +15,39 @@ from seem_io.table import is_whole, number
 
 def chosen_folds(file: Columns, roles: Roles, options: Options, Y: Array) -> Folds | None:
     """None if nothing but their count was chosen."""
-    shuffle = options.shuffle is None or options.shuffle
-    if options.test is not None and options.folds is not None:
-        raise ValueError("--test gives the one fold; leave out --folds (a column goes to --drop)")
-    if (options.test is not None or roles.fold) and (roles.group or not shuffle):
-        giver = "--folds" if roles.fold else "--test"
-        raise ValueError(f"{giver} gives the folds; leave out --groups and --no-shuffle")
+    _check_that_they_agree(roles, options)
     if roles.fold:
         return _assigned_folds(file, roles.fold)
-    if file.table.folds and shuffle and not roles.group and not is_whole(options.folds):
+    count = count_of_folds(options)
+    if roles.group:
+        groups = _groups(file, roles.group)
+        return folds_of_groups(Y, count, options.seed, options.dealing, groups, roles.group)
+    asks_for_others = options.dealing is Dealing.RUNS or is_whole(options.folds)
+    if file.table.folds and not asks_for_others:
         return _own_folds(file)
-    count = count_of_folds(file, options)
-    if count is None or (options.shuffle is None and not roles.group):
+    if options.dealing is Dealing.EVEN or is_too_short(file, options):
         return None
-    groups = _groups(file, roles.group) if roles.group else None
-    return counted_folds(Y, count, options.seed, options.shuffle, groups, roles.group or "")
+    return folds_of_rows(Y, count, options.seed, options.dealing)
 
 
-def count_of_folds(file: Columns, options: Options) -> int | None:
-    """None if none were asked for, and the file is too short for the usual ten."""
-    if is_whole(options.folds):
-        return int(str(options.folds))
-    return FOLDS if len(file.rows) >= FOLDS or options.groups else None
+def _check_that_they_agree(roles: Roles, options: Options) -> None:
+    has_test_rows = options.test is not None
+    if has_test_rows and options.folds is not None:
+        raise ValueError("--test gives the one fold; leave out --folds (a column goes to --drop)")
+    are_given = has_test_rows or roles.fold
+    are_to_be_made = roles.group or options.dealing is Dealing.RUNS
+    if are_given and are_to_be_made:
+        giver = "--folds" if roles.fold else "--test"
+        raise ValueError(f"{giver} gives the folds; leave out --groups and --no-shuffle")
+
+
+def count_of_folds(options: Options) -> int:
+    return int(str(options.folds)) if is_whole(options.folds) else FOLDS
+
+
+def is_too_short(file: Columns, options: Options) -> bool:
+    """For the usual ten folds, if no count was given. It can still be learnt from."""
+    return len(file.rows) < FOLDS and not is_whole(options.folds)
 
 
 def _groups(file: Columns, name: str) -> Array:

@@ -68,14 +68,27 @@ class FrameTable(Table):
 
 def read_frame(frame: Any) -> FrameTable:
     try:
-        by_name = ((name, frame[name]) for name in column_names(frame))
-        names, columns = zip(*(frame.items() if hasattr(frame, "items") else by_name), strict=True)
+        each_column = ((name, frame[name]) for name in column_names(frame))
+        names, columns = zip(
+            *(frame.items() if hasattr(frame, "items") else each_column), strict=True
+        )
         ((rows,),) = {np.shape(column) for column in columns}
     except (TypeError, LookupError, ValueError):
         raise ValueError("give a path, a frame, or a dict of equally long lists") from None
     written = [trim(str(name)) for name in names]
     apart, twins = told_apart(written)
-    return FrameTable(dict(zip(apart, columns, strict=True)), np.arange(rows), twins=twins)
+    by_name = dict(zip(apart, columns, strict=True))
+    return FrameTable(by_name, np.arange(rows), twins=twins, index=_named_index(frame))
+
+
+def _named_index(frame: Any) -> dict[str, Any]:
+    """The levels of a pandas frame's index that have a name."""
+    index: Any = getattr(frame, "index", None)
+    levels = {}
+    for level, name in enumerate(getattr(index, "names", [])):
+        if name is not None:
+            levels[trim(str(name))] = index.get_level_values(level)
+    return levels
 
 
 def _written(cell: Any) -> str:

@@ -9,7 +9,7 @@ from seem_io.columns import Columns
 from seem_io.data import Data
 from seem_io.encoding import SCALES
 from seem_io.features import read_features
-from seem_io.folds import chosen_folds, count_of_folds
+from seem_io.folds import chosen_folds, count_of_folds, is_too_short
 from seem_io.formats import Reading, as_source, inputs_of
 from seem_io.labels import labelled, read_labels
 from seem_io.messages import about, listed, worded_for
@@ -33,7 +33,6 @@ def load(
     encoding: str = "utf-8",
     seed: int = 0,
     test: Any = None,
-    keep: Names = None,
     header: int | None = None,
     groups: str | None = None,
     shuffle: bool | None = None,
@@ -45,7 +44,23 @@ def load(
 
     `test` is any of those too. The arguments are the command line's options.
     """
-    options = Options(**locals())
+    options = Options(
+        targets=targets,
+        nominal=nominal,
+        numeric=numeric,
+        drop=drop,
+        folds=folds,
+        groups=groups,
+        shuffle=shuffle,
+        seed=seed,
+        test=test,
+        missing=missing,
+        blank=blank,
+        labelled_only=labelled_only,
+        scale=scale,
+        encoding=encoding,
+        header=header,
+    )
     return load_with(as_source(path), options)
 
 
@@ -73,9 +88,9 @@ def _with_folds(data: Data, file: Columns, roles: Roles, path: Any, options: Opt
         data = data.with_test_rows(as_source(options.test), as_written)
     if data.made_folds is not None:
         data.notes += notes_on_folds(data)
-    elif (count := count_of_folds(file, options)) is not None:
+    elif not is_too_short(file, options):
         with about(path):
-            data.made_folds, notes = folds_for_related_rows(data, count)
+            data.made_folds, notes = folds_for_related_rows(data, file, count_of_folds(options))
         data.notes += notes
     return data
 
@@ -109,7 +124,7 @@ def _read(path: Any, options: Options) -> tuple[Data, Columns, Roles]:
         notes=list(table.notes),
         reading=reading._replace(twins=list(table.twins)),
         seed=options.seed,
-        shuffle=options.shuffle is None or options.shuffle,
+        dealing=options.dealing,
         **vars(features),
     )
     return data, file, roles
@@ -119,6 +134,8 @@ def _reading(options: Options) -> Reading:
     """From the options that can be checked before the file is opened."""
     if options.scale not in (None, *SCALES):
         raise ValueError(f"scale must be one of {listed(SCALES)}, not {options.scale!r}")
+    if options.shuffle not in (None, True, False):
+        raise ValueError(f"shuffle must be True, False or None, not {options.shuffle!r}")
     if options.header is not None:
         check_count("header", options.header)
     blank = None if options.blank is None else trim(str(options.blank))

@@ -43,6 +43,11 @@ def listed(items: Iterable[Any], most: int = 40, show: Callable = repr, comma: s
     return comma.join(shown)
 
 
+def quoted_if_odd(name: str) -> str:
+    """A name for a sentence: in quotes, unless it is one plain word."""
+    return name if name.isidentifier() else repr(name)
+
+
 def worded_for(source: Any, message: str) -> str:
     """A frame comes from a caller of `load`, who has arguments in place of flags."""
     if isinstance(source, Path | str):

@@ -4,13 +4,37 @@ import csv
 import itertools
 import re
 from collections.abc import Callable, Iterable
-from types import SimpleNamespace
 from typing import Any, NamedTuple
 
+from seem_folds import Dealing
 from seem_io.table import UNNAMED, Table, is_a_target, is_whole, trim
 
 Names = str | Iterable[Any] | None  # "a,b", as on the command line, or a list
-Options = SimpleNamespace  # the arguments of `load`
+_DEALINGS = {None: Dealing.EVEN, True: Dealing.PLAIN, False: Dealing.RUNS}  # by `shuffle`
+
+
+class Options(NamedTuple):
+    """The arguments of `load`, which are the command line's options for reading a file."""
+
+    targets: Names
+    nominal: Names
+    numeric: Names
+    drop: Names
+    folds: int | str | None
+    groups: str | None
+    shuffle: bool | None
+    seed: int
+    test: Any
+    missing: Names
+    blank: str | None
+    labelled_only: bool
+    scale: str | None
+    encoding: str
+    header: int | None
+
+    @property
+    def dealing(self) -> Dealing:
+        return _DEALINGS[self.shuffle]
 
 
 def split(option: Names) -> list[str]:
@@ -49,8 +73,7 @@ def _by_position(targets: Names) -> re.Match[str] | None:
 
 def wanted_by(options: Options) -> Callable[[str], bool]:
     """Whether the options lead us to expect a column of some name."""
-    naming = [options.targets, options.nominal, options.numeric, options.drop]
-    naming += [options.keep, options.groups]
+    naming = [options.targets, options.nominal, options.numeric, options.drop, options.groups]
     named = {name for option in naming for name in split(option)}
     named |= {option for option in naming if isinstance(option, str)}
     return lambda name: name in named or (options.targets is None and is_a_target(name))
@@ -73,9 +96,8 @@ def choose_roles(table: Table, options: Options, typed: list[str]) -> Roles:
         raise ValueError("--groups takes one column; join several into one first")
     unused = find(table, "--drop", options.drop) + fold
     chosen = _choose_targets(table, options.targets, unused, group)
-    for flag, names in [("--keep", _names(table, options.keep)), ("--groups", group)]:
-        for name in set(names) & set(chosen):
-            raise ValueError(f"{flag}: {name!r} is a target; name another, or --drop {name!r}")
+    for name in set(group) & set(chosen):
+        raise ValueError(f"--groups: {name!r} is a target; name another, or --drop {name!r}")
     features = _choose_features(table, {*chosen, *unused, *group}, typed)
     return Roles(chosen, features, next(iter(fold), None), next(iter(group), None))
 

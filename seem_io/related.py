@@ -2,6 +2,7 @@
 
 A fold that parts them trains on a near copy of a test row, and a method can pass off memory as
 skill. So by default they share a fold. Folds that were chosen are kept, and get a note instead.
+`subjects` finds the first kind, and the other two are found here.
 """
 
 from collections.abc import Iterable, Iterator
@@ -10,41 +11,57 @@ import numpy as np
 from numpy import ndarray as Array
 
 from seem import codes_of
-from seem_folds import FOLDS, Folds, class_codes, counted_folds
+from seem_folds import Dealing, Folds, class_codes, folds_of_groups, folds_of_rows
+from seem_io.columns import Columns
 from seem_io.data import Data
 from seem_io.features import are_distinct_and_whole
-from seem_io.messages import listed
+from seem_io.messages import listed, quoted_if_odd
+from seem_io.subjects import find_subjects
 
 _RUNS_PER_FOLD = 5  # with fewer, a file that is merely sorted by class loses whole classes
 
 
-def folds_for_related_rows(data: Data, count: int) -> tuple[Folds, list[str]]:
+def folds_for_related_rows(data: Data, file: Columns, count: int) -> tuple[Folds, list[str]]:
     """Folds in which each row is with its group, and a note on what the groups are."""
-    m = len(data.labels)
-    fold_of = _fold_of(counted_folds(data.labels, count, data.seed, shuffle=True), m)
-    if subjects := _subjects(data):
-        name, groups = subjects
-        how = f"groups by {name}, which seems to name subjects"
-    else:
-        fingerprints, copies = _parted_copies(data, fold_of)
-        groups = codes_of(fingerprints.tolist()) if copies else np.arange(m)
-        how = "groups of equal rows, since many are copies" if copies else ""
-        if _parts_rows_in_order(data, fold_of):
-            distinct = groups.max() + 1
-            groups = groups * min(_RUNS_PER_FOLD * count, distinct) // distinct
-            with_copies = " with their copies" if copies else ""
-            how = f"short runs of rows{with_copies}, since consecutive rows are much alike"
+    plain_folds = folds_of_rows(data.labels, count, data.seed, Dealing.PLAIN)
+    groups, how = _groups_of_related_rows(data, file, plain_folds)
     if not how:
-        return counted_folds(data.labels, count, data.seed, shuffle=None), []
+        return folds_of_rows(data.labels, count, data.seed, Dealing.EVEN), []
 
     if count > groups.max() + 1:
         raise ValueError(
             f"the rows form only {groups.max() + 1} {how}; ask for no more --folds than that, "
             "or give --shuffle for plain ones"
         )
-    pairs, _ = counted_folds(data.labels, count, data.seed, shuffle=None, groups=groups)
+    pairs, _ = folds_of_groups(data.labels, count, data.seed, Dealing.EVEN, groups)
     note = f"the folds are {how}; --groups, --no-shuffle and --shuffle make others"
     return Folds(pairs, how), [note]
+
+
+def _groups_of_related_rows(data: Data, file: Columns, plain_folds: Folds) -> tuple[Array, str]:
+    """Each row's group, and what the groups are: "" if these folds part no related rows."""
+    if subjects := find_subjects(file, data.target_names, class_codes(data.labels)):
+        name, groups = subjects
+        return groups, f"groups by {quoted_if_odd(name)}, which seems to name subjects"
+
+    m = len(data.labels)
+    fold_of = _fold_of(plain_folds, m)
+    fingerprints, copies = _parted_copies(data, fold_of)
+    if copies:
+        groups = codes_of(fingerprints.tolist())
+        how = "groups of equal rows, since many are copies"
+        runs_of = "rows with their copies"
+    else:
+        groups = np.arange(m)
+        how = ""
+        runs_of = "rows"
+    if not _parts_rows_in_order(data, fold_of):
+        return groups, how
+
+    distinct = groups.max() + 1
+    runs = min(_RUNS_PER_FOLD * len(plain_folds.pairs), distinct)
+    run_of = groups * runs // distinct
+    return run_of, f"short runs of {runs_of}, since consecutive rows are much alike"
 
 
 def notes_on_folds(data: Data) -> Iterator[str]:
@@ -82,86 +99,11 @@ def _on_unseen_labels(data: Data, train: Array, test: Array) -> Iterator[str]:
         yield f"test labels that training never saw count as wrong: {listed(found, 6, str, '; ')}"
 
 
-# ------------------------------------------------------------------------------------- Subjects
-#
-# Two rows of one subject agree in some columns, such as the sex of a patient. Cohen's kappa says
-# how far beyond chance: (agreement - chance) / (1 - chance), which is 1 if they always agree.
-
-_FEWEST_SUBJECTS = 20  # a column with fewer values is an ordinary category
-_ROWS_PER_SUBJECT = 1.5  # on average, at least
-_LARGEST_SUBJECT = 0.1  # of the rows: it must fit one of ten folds
-_FIXED = 0.98  # the kappa of a column that does not change within a subject, but for slips
-_FIXED_COLUMNS = 2  # one is not enough: an age fixes an age band
-_LEAKING = 0.6  # the kappa of a target that a subject's other rows give away
-_NEARLY_ALWAYS = 0.9  # a column that agrees so often by chance says nothing
-_MOST_PAIRS = 2000  # of rows: they give a kappa near 1 to about 0.005
-
-
-def _subjects(data: Data) -> tuple[str, Array] | None:
-    """The column that names subjects, and each row's. Of several, the one with the fewest."""
-    shuffled = np.random.default_rng(0).permutation(len(data.cells))
-    codes = class_codes(data.labels)
-    chance_of_targets = _chance(codes[shuffled[:_MOST_PAIRS]])
-    chance_of_features = _chance(data.cells[shuffled[:_MOST_PAIRS]])
-
-    found = []
-    for j, (name, values) in enumerate(data.features.items()):
-        x = data.cells[:, j]
-        if values and None in values:
-            x = np.where(x == values.index(None), np.nan, x)  # a gap names nobody
-        if not (subjects := _count_of_subjects(x)):
-            continue
-        pairs = _pairs_with_one_value(x, shuffled)
-        of_targets = _kappa(codes, pairs, chance_of_targets)
-        if of_targets.max() < _LEAKING:
-            continue
-        of_others = np.delete(_kappa(data.cells, pairs, chance_of_features), j)
-        if np.count_nonzero(np.r_[of_targets, of_others] > _FIXED) >= _FIXED_COLUMNS:
-            found.append((subjects, name, x))
-    if not found:
-        return None
-    _, name, x = min(found)
-    alone = np.arange(len(x)) + 0.5  # for a row with a gap, a value that no other row has
-    return name, codes_of(np.where(np.isnan(x), alone, x).tolist())
-
-
-def _count_of_subjects(x: Array) -> int:
-    """The column's distinct values, if they are such as could name subjects; else 0."""
-    known = x[~np.isnan(x)]
-    if (known != known.round()).any():
-        return 0
-    _, sizes = np.unique(known, return_counts=True)
-    if len(sizes) < _FEWEST_SUBJECTS or sizes.mean() < _ROWS_PER_SUBJECT:
-        return 0
-    return len(sizes) if sizes.max() <= _LARGEST_SUBJECT * len(x) else 0
-
-
-def _pairs_with_one_value(x: Array, shuffled: Array) -> Array:
-    """(2, pairs): random pairs of rows that are equal in x."""
-    rows = shuffled[np.argsort(x[shuffled])]
-    firsts = np.flatnonzero(np.diff(x[rows]) == 0)
-    firsts = firsts[:: len(firsts) // _MOST_PAIRS + 1]
-    return rows[[firsts, firsts + 1]]
-
-
-def _chance(table: Array) -> Array:
-    """How often two random rows agree, in each column."""
-    m = len(table)
-    sizes = (np.unique(column, return_counts=True)[1] for column in table.T)
-    return np.array([own @ (own - 1) for own in sizes]) / (m * (m - 1))
-
-
-def _kappa(table: Array, pairs: Array, chance: Array) -> Array:
-    first, second = table[pairs]
-    agreement = ((first == second) | (np.isnan(first) & np.isnan(second))).mean(axis=0)
-    kappa = np.zeros(len(chance))
-    return np.divide(agreement - chance, 1 - chance, out=kappa, where=chance < _NEARLY_ALWAYS)
-
-
 # --------------------------------------------------------------------------------------- Copies
 
 _SURPLUS_COPIES = 0.1  # of the test rows: fewer can flatter a score by little
 _DEVIATIONS = 2  # standard ones, by which two counts often differ by chance
+_MOST_SETTINGS = 50  # of an experiment: more distinct rows are copies, however many the folds
 
 
 def _parted_copies(data: Data, fold_of: Array) -> tuple[Array, int]:
@@ -183,8 +125,11 @@ def _parted_copies(data: Data, fold_of: Array) -> tuple[Array, int]:
     tested = np.count_nonzero(fold_of >= 0)
     noise = _DEVIATIONS * (copies + by_chance) ** 0.5
     is_beyond_chance = copies - by_chance > max(_SURPLUS_COPIES * tested, noise)
+
     # Fewer distinct rows than folds are the settings of an experiment, each tried many times.
-    are_copies = is_beyond_chance and len(np.unique(left + right)) >= FOLDS
+    count = fold_of.max() + 1
+    are_settings = len(np.unique(left + right)) < min(count, _MOST_SETTINGS)
+    are_copies = is_beyond_chance and not are_settings
     return left + right, copies if are_copies else 0
 
 
@@ -206,9 +151,12 @@ def _tested_and_trained_on(fingerprints: Array, fold_of: Array) -> int:
 
 # -------------------------------------------------------------------------------- Rows in order
 
-_LAG = 10  # rows: within a small class, but further than one subject's rows often run
-_NEARER = 0.75  # of the rows: independent ones give 0.5. This and the lag did best on 475 tables
-_CHANGING = 1 / 3  # of the rows: a target that changes on fewer may be what the file is sorted by
+# By lag, in rows: the share of them that must be nearer to the next. Independent rows give 0.5.
+# The first did best on 475 real tables. The second finds subjects of more than ten rows.
+_NEARER = {10: 0.75, 30: 0.88}
+_LEAST_LAG = 10  # rows: a later row that is closer than this may be of the same subject
+_RUNS_PER_CLASS = 3  # at most, of a target that sorts the file: it may be sorted within another
+_CHANGING = 1 / 3  # of the rows: a target that changes on so many sorts nothing
 _PARTED = 0.25  # of the rows, from the next: folds that part fewer are made of runs already
 _FEWEST_COMPARED = 20  # rows: fewer can be nearer by chance
 _MOST_COMPARED = 10_000  # rows: they give the share to about 0.01
@@ -218,27 +166,57 @@ def _parts_rows_in_order(data: Data, fold_of: Array) -> bool:
     """Whether most rows that the folds part from the next are nearer to it than to a later one.
 
     In a file that is sorted by class, the next row is nearer merely because it is of the same
-    class. So the later row must be of that class too.
+    class. So the later row is taken from the same block.
     """
-    m = len(fold_of)
-    rows = np.flatnonzero(np.diff(fold_of[:-_LAG]))
-    if len(rows) < _PARTED * m:
+    parted = np.flatnonzero(np.diff(fold_of))
+    if len(parted) < _PARTED * len(fold_of):
         return False
-    for y in data.labels.T:
-        if np.count_nonzero(y[1:] != y[:-1]) < _CHANGING * m:
-            rows = rows[y[rows] == y[rows + _LAG]]
-    if len(rows) < _FEWEST_COMPARED:
+    block_ends = _ends_of_blocks(data.labels)
+    last_of_block = block_ends[block_ends.searchsorted(parted)]
+    has_room = last_of_block - parted >= _LEAST_LAG
+    compared = np.flatnonzero(has_room)
+    if len(compared) < _FEWEST_COMPARED:
         return False
 
-    rows = rows[:: len(rows) // _MOST_COMPARED + 1]
+    stride = len(compared) // _MOST_COMPARED + 1
+    compared = compared[::stride]
+    rows = parted[compared]
+    for lag, enough in _NEARER.items():
+        later = np.minimum(rows + lag, last_of_block[compared])
+        if _share_nearer_to_the_next(data, rows, later) > enough:
+            return True
+    return False
+
+
+def _ends_of_blocks(Y: Array) -> Array:
+    """The last row of each block. A block ends where a target that sorts the file changes."""
+    m = len(Y)
+    codes = class_codes(Y)
+    changes = np.diff(codes, axis=0) != 0  # (m - 1, q): from each row to the next
+    runs = changes.sum(axis=0) + 1
+    K = codes.max(axis=0) + 1
+    has_few_runs = runs <= _RUNS_PER_CLASS * K
+    changes_seldom = changes.sum(axis=0) < _CHANGING * m
+    sorts_the_file = has_few_runs & changes_seldom
+    ends = np.flatnonzero(changes[:, sorts_the_file].any(axis=1))
+    return np.append(ends, m - 1)
+
+
+def _share_nearer_to_the_next(data: Data, rows: Array, later: Array) -> float:
+    """The share of these rows that are nearer to the next row than to their later one."""
     distances = np.zeros((2, len(rows)))
     for values, x in zip(data.features.values(), data.cells.T, strict=True):
-        if values is not None:
+        is_nominal = values is not None
+        if is_nominal:
             x = codes_of(x.tolist())  # as first seen, so that a sorted category rises
-        steps = np.nan_to_num(x[[rows + 1, rows + _LAG]] - x[rows])
+        steps = np.nan_to_num(x[[rows + 1, later]] - x[rows])  # a gap is no step
         if (steps >= 0).all() or (steps <= 0).all():
             continue  # a column by which the file is sorted says nothing of the others
-        distances += abs(steps) / (np.nanmax(x) - np.nanmin(x)) if values is None else steps != 0
-    to_the_next, further_on = distances
-    nearer = (np.sign(further_on - to_the_next) + 1) / 2  # a tie counts as half
-    return nearer.mean() > _NEARER
+        if is_nominal:
+            distances += steps != 0
+        else:
+            distances += abs(steps) / (np.nanmax(x) - np.nanmin(x))
+    to_the_next, to_the_later = distances
+    nearer = np.mean(to_the_next < to_the_later)
+    tied = np.mean(to_the_next == to_the_later)
+    return float(nearer + tied / 2)

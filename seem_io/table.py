@@ -36,6 +36,7 @@ class Table:
     declared: dict[str, list[str]] = field(default_factory=dict, kw_only=True)  # categories' values
     patterns: dict[str, str] = field(default_factory=dict, kw_only=True)  # of the declared dates
     folds: list[tuple[Array, Array]] = field(default_factory=list, kw_only=True)  # the file's own
+    index: dict[str, Any] = field(default_factory=dict, kw_only=True)  # a frame's named levels
     delimiter: str = field(default=",", kw_only=True)
     is_scaled: bool = field(default=False, kw_only=True)  # whether its numbers are ready for use
 
@@ -52,6 +53,9 @@ class Table:
 
     def check_header(self, targets: list[str]) -> None:
         """Refuse or note names that may be data, when the targets were chosen by position."""
+
+    def check_cells(self, name: str) -> None:
+        """Refuse a column whose cells are no single values."""
 
     def typed_labels(self, Y: Array, targets: list[str]) -> Array:
         """Labels, which are read as text, in the type that the format holds."""

@@ -1,39 +1,54 @@
 """One method's answers: its labels for the rows of a new file, or its trace of one row."""
 
 from collections.abc import Callable
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy import ndarray as Array
 
 from seem_io.data import Data
 from seem_io.messages import about, printable
-from seem_io.options import Options, find, split
+from seem_io.options import Names, find, split
 from seem_report.results import Entry
 from seem_report.running import check_sizes, show_progress
 from seem_report.sources import Encoded
 from seem_report.text import explanation
 
 
-def predictions(entry: Entry, data: Data, options: Options, say: Callable) -> tuple[list, str]:
+class Request(NamedTuple):
+    """What --predict asks for."""
+
+    path: Path  # of the new rows
+    keep: Names  # their columns that are copied to the output
+    proba: bool
+    row: int | None  # the one to explain, counted from 1
+
+
+def predictions(entry: Entry, data: Data, request: Request, say: Callable) -> tuple[list, str]:
     """The output of --predict, as a name and the cells for each column; and --explain's trace."""
-    new, row = options.predict, options.explain
-    with about(new):  # first, since this may be refused
-        file, column_of = data.encode.open(new, targets=[], kept=split(options.keep))
-        columns = [(name, file.cells(name)) for name in find(file.table, "--keep", options.keep)]
+    path, keep, with_probabilities, row = request
+    with about(path):  # first, since this may be refused
+        file, column_of = data.encode.open(path, targets=[], kept=split(keep))
+        kept = find(file.table, "--keep", keep)
+        for name in set(kept) & set(data.target_names):
+            raise ValueError(f"--keep: {name!r} is a target; name another, or --drop {name!r}")
         cells = data.encode.cells(file, column_of)
         if row and row > len(cells):
             raise ValueError(f"--explain takes a row from 1 to {len(cells)}")
     for note in file.table.notes:
-        say(f"{new}: {note}")
+        say(f"{path}: {note}")
 
     train = np.arange(len(data.labels))
     fitted = _fitted(entry, data, train)
+    columns = [(name, file.cells(name)) for name in kept]
     columns += zip(data.target_names, fitted.predict(cells).T, strict=True)
-    if options.proba:
+    if with_probabilities:
         columns += _probability_columns(fitted, cells)
-    title = f"Row {row} of {printable(new.name)}."
-    return columns, _trace(fitted, train, cells[row - 1], title, truth=None) if row else ""
+    if row is None:
+        return columns, ""
+    title = f"Row {row} of {printable(path.name)}."
+    return columns, _trace(fitted, train, cells[row - 1], title, truth=None)
 
 
 def held_out_trace(entry: Entry, data: Data, row: int) -> str:

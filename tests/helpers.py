@@ -4,6 +4,7 @@ import csv
 import io
 import os
 import tracemalloc
+from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
@@ -38,12 +39,17 @@ def slow_folds(m, count, seed):
 def slow_even_folds(Y, count, seed, groups=None):
     groups = np.arange(len(Y)) if groups is None else groups
     shuffled = np.random.default_rng(seed).permutation(groups.max() + 1)
-    same_labels = (Y[:, None] == Y).sum(axis=2)  # for each two rows
+    classes = [y == label for y in np.transpose(Y) for label in set(y)]
     fold_of = np.full(len(Y), -1)
+
+    def cost(group, fold):
+        """The sum of F G / N, with no rounding; then the fold's rows."""
+        in_fold, in_group = fold_of == fold, groups == group
+        terms = [(c[in_fold].sum() * c[in_group].sum(), c.sum()) for c in classes]
+        return sum(Fraction(int(FG), int(N)) for FG, N in terms), in_fold.sum()
+
     for group in sorted(shuffled, key=lambda group: -(groups == group).sum()):
-        overlaps = [same_labels[groups == group][:, fold_of == f].sum() for f in range(count)]
-        ranked = sorted(range(count), key=lambda f: (overlaps[f], (fold_of == f).sum()))
-        fold_of[groups == group] = ranked[0]
+        fold_of[groups == group] = min(range(count), key=lambda fold: cost(group, fold))
     return [(np.flatnonzero(fold_of != f), np.flatnonzero(fold_of == f)) for f in range(count)]
 
 

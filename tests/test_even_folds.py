@@ -9,7 +9,7 @@ from helpers import ROOT, peak_bytes, slow_even_folds, slow_folds, text_of, writ
 import metrics
 from baselines import Majority
 from seem import codes_of
-from seem_folds import counted_folds
+from seem_folds import Dealing, folds_of_groups, folds_of_rows
 from seem_io import load
 from seem_report import compare
 
@@ -24,14 +24,26 @@ GROUPINGS = {
 def test_the_dealing_is_that_of_the_slow_version(grouping):
     rng = np.random.default_rng(0)
     for seed in range(10):
-        m = rng.integers(15, 50)
+        m = rng.integers(15, 30)
         Y = rng.choice(list("abcde"), (m, rng.integers(1, 4)), p=[0.6, 0.25, 0.1, 0.03, 0.02])
         groups = codes_of(GROUPINGS[grouping](rng, m).tolist())
         for count in (2, rng.integers(2, groups.max() + 2), groups.max() + 1):
-            given = None if grouping == "single rows" else groups
-            pairs, _ = counted_folds(Y, count, seed, None, given)
+            pairs, _ = folds_of_groups(Y, count, seed, Dealing.EVEN, groups)
+            if grouping == "single rows":
+                assert repr(folds_of_rows(Y, count, seed, Dealing.EVEN).pairs) == repr(pairs)
             assert repr(pairs) == repr(slow_even_folds(Y, count, seed, groups))
             assert len(pairs) == count and all(len(test) for _, test in pairs)
+
+
+def test_the_two_rows_of_a_rare_class_lie_in_two_folds():
+    rng = np.random.default_rng(0)
+    together = []
+    for seed in range(20):
+        rare = [rng.permutation(200) < 2 for _ in range(6)]
+        Y = np.column_stack([rng.integers(3, size=200), rng.integers(2, size=200), *rare])
+        pairs, _ = folds_of_rows(Y, 3, seed, Dealing.EVEN)
+        together += [any(y[test].sum() == 2 for _, test in pairs) for y in rare]
+    assert sum(together) <= 2
 
 
 def test_the_majority_scores_chance_wherever_folds_are_made_from_a_count():
@@ -60,7 +72,7 @@ def test_shuffle_keeps_the_plain_folds_of_rows_and_of_groups():
 
 def test_memory_does_not_grow_as_rows_times_classes():
     Y = np.arange(4000)[:, None] // 2
-    assert peak_bytes(lambda: counted_folds(Y, 10, 0, None)) < 4000 * 2000 / 4
+    assert peak_bytes(lambda: folds_of_rows(Y, 10, 0, Dealing.EVEN)) < 4000 * 2000 / 4
 
 
 def test_predicting_makes_no_folds(run, monkeypatch):

@@ -105,7 +105,7 @@ def test_trace_and_the_forests_probabilities():
 
 
 def test_load_and_compare():
-    options = dict.fromkeys(["nominal", "drop", "folds", "missing", "test", "keep", "scale"])
+    options = dict.fromkeys(["nominal", "drop", "folds", "missing", "test", "scale"])
     options |= dict.fromkeys(["header", "groups", "shuffle", "blank", "numeric"])
     options |= {"labelled_only": False, "encoding": "utf-8", "seed": 0}
     parameters = inspect.signature(load).parameters

@@ -7,7 +7,7 @@ import sys
 
 import numpy as np
 import pytest
-from helpers import FLARE, ROOT, dataset, text_of, write
+from helpers import FLARE, ROOT, dataset, slow_folds, text_of, write
 from numpy.testing import assert_allclose, assert_array_equal
 
 import metrics
@@ -92,7 +92,7 @@ def test_the_command_scores_the_cross_as_seem_py_does(capsys, monkeypatch):
     assert "(600, 2)" in shapes
     for line, method in zip(lines, (BR, SEEM, MDKNN), strict=True):
         name, *scores = line.split()
-        expected = metrics.cross_validate(method(), *textbook.read(CROSS), 2)
+        expected = metrics.cross_validate(method(), *textbook.read(CROSS), slow_folds(600, 2, 0))
         assert name == method.__name__.lower() and scores[::2] == list(expected)
         assert_allclose(np.array(scores[1::2], float), np.mean([*expected.values()], 1), atol=0.03)
 

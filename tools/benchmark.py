@@ -32,7 +32,7 @@ from mdknn import MDKNN
 from metrics import hamming_score
 from seem import SEEM, nearest_neighbors
 from seem_cli import LEARNERS, counts
-from seem_folds import FOLDS, counted_folds
+from seem_folds import FOLDS, Dealing, folds_of_rows
 from seem_forest import StackedForest
 from seem_io import load
 
@@ -70,7 +70,8 @@ def _ours(method: str, learner: str, X: np.ndarray, Y: np.ndarray, T: np.ndarray
     if method == "neighbors":
         return np.vstack([nearest_neighbors(X, _K), nearest_neighbors(X, _K, T)])
     if method == "folds":
-        return np.concatenate([test for _, test in counted_folds(Y, FOLDS, 0, None).pairs])
+        pairs = folds_of_rows(Y, FOLDS, 0, Dealing.EVEN).pairs
+        return np.concatenate([test for _, test in pairs])
     model = StackedForest() if method == "forest" else _METHODS[method](LEARNERS[learner]())
     return model.fit(X, Y).predict(T)
 

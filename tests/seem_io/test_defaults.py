@@ -1,5 +1,7 @@
 """What a table gets with no options: its folds, its features, its rows and its scales."""
 
+import pickle
+
 import numpy as np
 import pytest
 from helpers import ARFF, one_column, slow_folds, text_of, write
@@ -59,11 +61,117 @@ def test_of_nested_subjects_the_larger_are_kept_and_a_gap_names_nobody():
     patient = rng.permutation(600) % 90
     family = patient // 3
     columns = panel(rng, family)
-    names = np.where(np.arange(600) < 70, "", np.char.add("f", family.astype(str)))
+    names = np.where(np.arange(600) < 50, "", np.char.add("f", family.astype(str)))
     data = load(saved(patient=patient, family=names, **columns))
     assert "groups by family" in data.notes[0]
     assert share_a_fold(data, np.where(names == "", -1 - np.arange(600), family))
-    assert sum((test < 70).any() for _, test in data.folds) > 1
+    assert sum((test < 50).any() for _, test in data.folds) > 1
+
+
+def visits(seed=1):
+    """The columns of 80 patients' scattered visits, and whose each is."""
+    rng = np.random.default_rng(seed)
+    patient = rng.permutation(400) % 80
+    return {"patient": [f"id{p}x" for p in patient], **panel(rng, patient)}, patient
+
+
+@pytest.mark.parametrize("drop", ["patient", "sex", "patient,sex"])
+def test_the_subjects_do_not_depend_on_what_is_dropped(drop):
+    columns, patient = visits()
+    data = load(saved(**columns), drop=drop)
+    assert share_a_fold(data, patient) and repr(data.folds) == repr(load("a.csv").folds)
+    assert not set(drop.split(",")) & set(data.features)
+    assert (b"id17x" in pickle.dumps(data)) == (drop == "sex")
+    assert repr(load("a.csv", drop=drop, shuffle=True).folds) == repr(slow_folds(400, 10, 0))
+
+
+def test_each_named_level_of_an_index_can_name_subjects():
+    pd = pytest.importorskip("pandas")
+    columns, patient = visits()
+    frame = pd.DataFrame(columns).assign(visit=np.arange(400))
+    for levels in (["patient"], ["visit", "patient"], ["patient", "visit"]):
+        data = load(frame.set_index(levels))
+        assert share_a_fold(data, patient) and "patient" not in data.features
+    assert not share_a_fold(load(frame.set_index("patient").rename_axis(None)), patient)
+
+
+@pytest.mark.parametrize(
+    "spelled",
+    [
+        lambda p, i: f"{200 + p}{'a' * (p % 15 == 7)}",
+        lambda p, i: f"{p}{'.0' * (i % 9 == 0)}",
+        lambda p, i: f"p{p}{' ' * (i % 2)}",
+        lambda p, i: f"{960 + p:,}",
+    ],
+    ids=["207a", "17.0", "spaces", "thousands"],
+)
+def test_subjects_are_found_as_they_are_written(spelled):
+    columns, patient = visits()
+    columns["patient"] = [spelled(p, i) for i, p in enumerate(patient.tolist())]
+    assert share_a_fold(load(saved(**columns)), patient)
+
+
+def test_a_measure_names_no_subjects_unless_it_is_said_to_be_nominal():
+    columns, patient = visits()
+    saved(**columns | {"patient": patient + 0.5})
+    assert load("a.csv").notes == load("a.csv", drop="patient").notes == []
+    assert share_a_fold(load("a.csv", nominal="patient"), patient)
+
+
+@pytest.mark.parametrize(("families", "winner"), [(10, "patient"), (25, "patient"), (39, "family")])
+def test_a_row_with_a_gap_counts_as_a_subject(families, winner):
+    rng = np.random.default_rng(1)
+    patient = rng.permutation(400) % 80
+    family = patient // 2
+    named = np.where(family < families, family.astype(str), "NA")
+    claim = np.where(patient < 25, patient.astype(str), "")
+    data = load(saved(claim=claim, family=named, patient=patient, **panel(rng, family)))
+    assert f"groups by {winner}" in str(data.notes) and share_a_fold(data, patient)
+
+
+@pytest.mark.parametrize("filled", [39, 40])
+def test_a_column_that_names_subjects_is_at_least_half_filled(filled):
+    columns, patient = visits()
+    columns["patient"] = np.where(patient < filled, columns["patient"], "")
+    assert ("groups by patient" in str(load(saved(**columns)).notes)) == (filled == 40)
+
+
+@pytest.mark.parametrize(("subjects", "are_found"), [(4000, True), (4100, False)])
+def test_subjects_of_two_rows_are_found_in_a_sample_of_a_long_table(subjects, are_found):
+    rng = np.random.default_rng(1)
+    patient = rng.permutation(6000) % subjects
+    y = rng.integers(2, size=subjects)[patient]
+    data = load(saved(patient=patient, sex=patient % 2, a=rng.random(6000), y_a=y), folds=2)
+    assert share_a_fold(data, patient) == are_found
+
+
+class Unprintable:
+    def __str__(self):
+        raise RuntimeError
+
+
+def test_a_dropped_column_stops_no_run_and_gets_no_note():
+    columns, patient = visits()
+    odd = {
+        "bytes": [b"\xff"] * 400,
+        "objects": [Unprintable()] * 400,
+        "two units": [f"{i}.5 {['kg', 'lb'][i % 2]}" for i in range(400)],
+        "strays": [p + 0.5 if p else "n.d." for p in patient],
+    }
+    assert load(columns | odd, drop=list(odd)).notes == load(columns).notes
+    header = "@relation 'r: -C -1'\n@attribute day date G\n@attribute c {u}\n"
+    header += "@attribute a real\n@attribute b real\n@attribute y {0,1}\n@data\n"
+    rows = [[p, f"v{p}", i / 7, p % 3, p % 2] for i, p in enumerate(patient)]
+    assert share_a_fold(load(write(header + text_of(rows), "a.arff"), drop="day,c"), patient)
+
+
+@pytest.mark.parametrize(("each", "targets"), [(8, 2), (12, 1), (12, 3), (20, 5), (30, 3)])
+def test_subjects_that_lie_together_are_runs_whatever_the_count_of_targets(each, targets):
+    rng = np.random.default_rng(0)
+    X = rng.random((6, 50)).repeat(each, axis=1) + 0.05 * rng.normal(size=(6, 50 * each))
+    Y = rng.integers(2, size=(targets, 50)).repeat(each, axis=1)
+    columns = dict(zip("abcdef", X, strict=True)) | {f"y_{j}": y for j, y in enumerate(Y)}
+    assert share_a_fold(load(saved(**columns)), np.arange(50).repeat(each))
 
 
 def test_an_age_that_decides_a_band_or_subjects_that_leak_nothing_are_no_groups():
@@ -105,9 +213,23 @@ def test_copies_share_a_fold_behind_a_scattered_id_and_whatever_their_labels(spa
 
 
 def test_a_few_settings_that_are_each_tried_several_times_are_no_copies():
-    dose = np.random.default_rng(0).permutation(32) % 8
+    dose = np.random.default_rng(1).permutation(32) % 8
     data = load(saved(dose=2.0**dose, log_dose=dose, y_a=dose > 3))
     assert data.notes == [] and len(data.folds) == 10
+    assert share_a_fold(load("a.csv", folds=8), dose)
+
+
+def test_the_settings_are_counted_against_the_folds_that_were_asked_for():
+    rng = np.random.default_rng(1)
+    for distinct in (15, 50):
+        first = rng.permutation(200) % distinct
+        saved(**{name: x[first] for name, x in noise(rng, 50).items()}, y_a=first % 2)
+        assert share_a_fold(load("a.csv", folds=distinct), first)
+        if distinct == 15:
+            assert len(load("a.csv", folds=16).folds) == 16
+        else:
+            with pytest.raises(ValueError, match="only 50 groups of equal rows"):
+                load("a.csv", folds=200)
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -30,7 +30,9 @@ def test_the_tables_hold_the_reports_figures_marks_and_best(run):
     )
     for metric, pair in itertools.product(metrics.METRICS, [results[:2], results[2:]]):
         name = pair[0]["data"]
-        figures = [(np.average(r[metric], 0, [20] * 4), np.std(r[metric], ddof=1)) for r in pair]
+        figures = [
+            (np.average(r[metric], 0, r["test_rows"]), np.std(r[metric], ddof=1)) for r in pair
+        ]
         br, majority = (f"{mean:.3f} ± {std:.3f}" for mean, std in figures)
         assert f"| {name} | **{br}** | {majority} • |" in markdown
         assert (

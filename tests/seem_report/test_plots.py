@@ -27,8 +27,10 @@ def test_the_plot_shows_the_reports_numbers(k, run, monkeypatch):
     monkeypatch.setattr(axes, "legend", lambda self, **style: None)
     out = run(learnable("a.csv"), "--method", "seem", "-k", k, "--json", "--plot", "a.png").out
     for bars, metric in zip(drawn, metrics.METRICS, strict=True):
-        scores = [result[metric] for result in json.loads(out)["results"][::-1]]  # by rising k
-        assert_allclose(np.ravel(bars), np.r_[np.mean(scores, 1), np.std(scores, 1, ddof=1)])
+        results = json.loads(out)["results"][::-1]  # by rising k
+        scores = [result[metric] for result in results]
+        means = np.average(scores, 1, results[0]["test_rows"])
+        assert_allclose(np.ravel(bars), np.r_[means, np.std(scores, 1, ddof=1)])
     assert Path("a.png").read_bytes().startswith(b"\x89PNG")
 
 

@@ -249,7 +249,7 @@ def test_both_loops_refuse_folds_that_are_empty_or_used_up(folds):
 def test_every_method_gets_the_folds_of_one_generator():
     X, Y = dataset(30)
     report = compare({"a": BR(), "b": BR()}, {"toy": (X, Y, iter(slow_folds(30, 3, 1)))})
-    expected = metrics.cross_validate(BR(), X, Y, 3, seed=1)["exact_match"]
+    expected = metrics.cross_validate(BR(), X, Y, slow_folds(30, 3, 1))["exact_match"]
     assert [result["exact_match"] for result in report.results] == [expected] * 2
 
 
@@ -314,9 +314,10 @@ def test_both_loops_refuse_a_fold_that_trains_on_its_test_rows():
 def test_impossible_sizes_are_refused_before_any_fit(monkeypatch):
     monkeypatch.setattr(BR, "fit", lambda *_: pytest.fail("it was fitted"))
     X, Y = dataset(30)
+    small = X, Y, slow_folds(30, 10, 0)
     for method in (SEEM(k=27), MDKNN(k=27), KRAM(k=27)):
         with pytest.raises(ValueError, match="small: late: k = 27 needs 28 .* only 27"):
-            compare({"br": BR(), "late": method}, {"large": dataset(), "small": (X, Y)})
+            compare({"br": BR(), "late": method}, {"large": dataset(), "small": small})
     with pytest.raises(ValueError, match="100,128 pairs.*--partners"):
         compare({"br": BR(), "late": MDKNN()}, {"wide": (X, np.tile(Y, 112))})
 
