@@ -13,6 +13,7 @@ from seem import (
     Method,
     Neighbors,
     Trainable,
+    check_predicts,
     check_trainable,
     has_probabilities,
     one_hot,
@@ -47,6 +48,7 @@ class KRAM(Method):
         statistics = self._statistics(None)  # no training row is its own neighbour
         self._method = unfitted(method)
         self._method.fit(np.hstack([X, statistics]), Y)
+        check_predicts(self._method)
 
     def _predict(self, X: Array) -> Array:
         Y = self._method.predict(np.hstack([X, self._statistics(X)]))

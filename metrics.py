@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from seem import (
     BadRow,
     as_labels,
+    check_predicts,
     check_trainable,
     codes_of,
     column_names,
@@ -103,6 +104,7 @@ def cross_validate(
     for trial in trials(model, X, Y, pairs, column_names(Y)):
         for name, score in trial.scores.items():
             scores[name].append(score)
+        del trial  # or its model would be held while the next is fitted
     return scores
 
 
@@ -128,6 +130,7 @@ def trials(model: Any, X: Any, Y: Any, folds: Iterable[Split], names: list[Any])
         fitted = unfitted(model)
         with _numbered_as(train):
             fitted.fit(rows_of(X, train), rows_of(Y, train))
+        check_predicts(fitted)
         with _numbered_as(test):
             Y_hat = in_order(fitted.predict(rows_of(X, test)), names)
             seconds = time.perf_counter() - start

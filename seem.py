@@ -76,7 +76,6 @@ class Algorithm1:
         self.L = L
         self.pairs = pairs
         self.K = Y.max(axis=0) + 1
-        self.neighbors = self.neighbors_in(X, Y, k)
 
         # Steps 1-6: a classifier h_rs for each pair, whose classes are the pair's combinations.
         self.phi = [Phi(Y[:, [r, s]]) for r, s in pairs]
@@ -84,6 +83,7 @@ class Algorithm1:
 
         # Steps 7-22: what each h_rs says of each row, and how right it is on the row's neighbours.
         # right[j][i, p] is true if the p-th pair of dimension j gives training row i its label.
+        self.neighbors = self.neighbors_in(X, Y, k)
         y_hat = self.training_y_hat(X, Y)
         self.right = [y_hat[j] == Y[:, [j]] for j in range(len(self.K))]  # each (m, q - 1)
         Z = self.Z(X, y_hat, self.eta())
@@ -287,16 +287,21 @@ class _Product:
     def __init__(self, X: Array, most_k: int) -> None:
         m, d = X.shape
         self.center = np.median(X, axis=0)  # measured from here, most numbers round little
-        B = X - self.center
-        self.largest = abs(B).max()
+        tie_breakers = _tie_breakers(X)
         # With this many groups, ranking all of them costs as much as opening k of them.
         self.groups = int((min(most_k, m) * m) ** 0.5)
         fillers = -m % self.groups  # to make the groups equally large
+
         self.table: Array = np.zeros((d + 2, m + fillers))
-        self.table[:d, :m] = -2 * B.T
-        self.table[d, :m] = (B**2).sum(axis=1)
+        B = self.table[
+            :d, :m
+        ]  # a view, with a column for each row b, so that X is not copied again
+        np.subtract(X.T, self.center[:, None], out=B)
+        self.largest = max(B.max(), -B.min())
+        self.table[d, :m] = np.einsum("dm,dm->m", B, B)  # |b|²
         self.table[d, m:] = np.finfo(float).max  # a filler is never near
-        self.table[d + 1, :m] = _tie_breakers(X)
+        self.table[d + 1, :m] = tie_breakers
+        B *= -2
 
     def shortlist(self, Q: Array, k: int) -> tuple[Array, Array]:
         """Pairs (row of Q, row of X), in Q's order, that include each query's k nearest."""
@@ -389,13 +394,14 @@ def _in_float32_if_quicker(product: _Product, queries: Array, k: int) -> _Produc
     """
     if len(queries) < _TOGETHER:  # too few to pay for a second table
         return product
-    largest_in_queries = abs(queries - product.center).max()
+    extremes = np.array([queries.min(axis=0), queries.max(axis=0)])
+    largest_in_queries = abs(extremes - product.center).max()
     if max(product.largest, largest_in_queries) > _LARGEST_IN_FLOAT32:
         return product
 
     quick = copy.copy(product)
-    with_smaller_fillers = product.table.clip(max=np.finfo(np.float32).max)
-    quick.table = with_smaller_fillers.astype(np.float32)
+    quick.table = np.empty(product.table.shape, np.float32)
+    np.minimum(product.table, np.finfo(np.float32).max, out=quick.table)  # the fillers must fit
 
     stride = len(queries) // _SAMPLE
     sample = queries[::stride]
@@ -428,7 +434,7 @@ _HUGE = 1e5  # a column's size, times sqrt(C): float64 keeps six digits of a squ
 
 
 def _suits_float32(X: Array, C: float) -> bool:
-    return C * (X**2).sum() < _FLOAT32_SIZE
+    return C * np.einsum("md,md->", X, X) < _FLOAT32_SIZE
 
 
 def _conjugate_gradients(
@@ -544,8 +550,8 @@ class _OneVsRest(_Planes):
 def _logistic(X: Array, targets: list[Array], C: float) -> list[_OneVsRest]:
     """A classifier for each target."""
     X = _with_ones(X)
-    excess = _excess(_tamed(X, C), min(C, 1))  # with no turn, a large C makes no column huge
-    X /= excess
+    huge = _HugeColumns(X, C)
+    huge.shrink(X)
     problems = [(y, c) for y in targets for c in range(y.max() + 1)]
     d = X.shape[1]
     bias_of_1 = np.arange(d) == d - 1  # the weights that give every row the score 1
@@ -563,8 +569,41 @@ def _logistic(X: Array, targets: list[Array], C: float) -> list[_OneVsRest]:
         message = "logistic regression may have stopped short of its minimum; scale X, or lower C"
         warnings.warn(message, stacklevel=2)
 
+    huge.restore(W)
     ends = np.cumsum([y.max() + 1 for y in targets])
-    return [_OneVsRest(W_y[:, :-1], W_y[:, -1]) for W_y in np.split(W / excess, ends[:-1])]
+    return [_OneVsRest(W_y[:, :-1], W_y[:, -1]) for W_y in np.split(W, ends[:-1])]
+
+
+class _HugeColumns:
+    """Those that logistic regression must shrink, as `_excess` explains.
+
+    A column's size is to be taken about its mean. About 0, two times in seconds would be divided
+    by 17,000, and the minute between a start and an end would be lost. But centring would move the
+    bias, which is penalised. A turn changes nothing, and can gather all the means on one axis.
+    """
+
+    def __init__(self, X: Array, C: float) -> None:
+        largest = np.maximum(X.max(axis=0), -X.min(axis=0))
+        self.columns = np.flatnonzero(largest > _HUGE)
+        cloud = _tamed(X[:, self.columns], C)
+        mean = cloud.mean(axis=0)
+
+        is_far_from_0 = abs(mean) > np.maximum(cloud.std(axis=0), _HUGE)
+        farthest_first = np.argsort(-abs(mean))  # so that its rounding swamps no smaller one
+        far = farthest_first[is_far_from_0[farthest_first]]
+        turn = np.eye(len(mean))
+        turn[np.ix_(far, far)], _ = np.linalg.qr(mean[far, None], "complete")  # axis 0 is the mean
+
+        # A C below 1 allows larger columns. One above 1 asks for smaller ones only in whitening,
+        # which this solver does not do.
+        self.basis = turn / _excess(cloud @ turn, min(C, 1))
+
+    def shrink(self, X: Array) -> None:
+        X[:, self.columns] = X[:, self.columns] @ self.basis
+
+    def restore(self, W: Array) -> None:
+        """Make weights that were learnt on the shrunk columns fit the caller's."""
+        W[:, self.columns] = W[:, self.columns] @ self.basis.T
 
 
 def _solve_in_blocks(
@@ -671,7 +710,10 @@ class _Whitened:
         self.damping = _DAMPING / C
         stretch = np.sqrt(len(X) / (self.energy + self.damping))
         self.basis = V * stretch / excess[:, None]  # w = basis @ u
-        self.penalty = np.append(stretch**2 / C, 0)  # |w|² = stretch² · u². None on the bias
+
+        # A turn keeps lengths, so |w|² is the sum of stretch² u². The exception is a column that
+        # was shrunk: its weight is penalised as if it were `excess` times as large.
+        self.penalty = np.append(stretch**2 / C, 0)  # the bias has none
 
         A = _with_ones((X - self.mean) @ self.basis)
         length = np.sqrt((A**2).mean(axis=1, keepdims=True))  # about 1 for a usual row
@@ -1537,14 +1579,10 @@ class LinearSVM(_Linear):
 
 
 class SoftmaxRegression(_Linear, ProbabilisticLearner):
-    """Multinomial logistic regression. Not the paper's LR, and often better than it.
+    """Multinomial logistic regression. Not the paper's LR, and often better than it."""
 
-    Nothing in it is random, so `seed` has no effect.
-    """
-
-    def __init__(self, C: float = 1.0, seed: int = 0) -> None:
+    def __init__(self, C: float = 1.0) -> None:
         self.C = C
-        self.seed = seed
 
     def _train(self, X: Array, targets: list[Array]) -> Sequence[Classifier]:
         K = int(max(y.max() for y in targets)) + 1
@@ -1612,6 +1650,7 @@ class _Foreign:
             self.model.class_weight = {i: weights.get(c, 1) for i, c in enumerate(classes)}
         if self.K > 1:  # many refuse a single class
             self.model.fit(X, y)
+            check_predicts(self.model)
 
     def predict(self, X: Array) -> Array:
         if self.K == 1:
@@ -1689,6 +1728,15 @@ def check_trainable(name: str, model: Any) -> None:
     will_predict = hasattr(model, "predict") or hasattr(type(model), "predict")  # once it is fitted
     if not (hasattr(model, "fit") and will_predict):
         raise ValueError(f"{name} must be an object with fit and predict, not {model!r}")
+
+
+def check_predicts(fitted: Any) -> None:
+    """Some models show only after `fit` whether they can predict."""
+    if not hasattr(fitted, "predict"):
+        raise ValueError(
+            f"this {type(fitted).__name__} has no predict, even after fit; "
+            "a pipeline needs a classifier as its last step"
+        )
 
 
 def column_names(table: Any) -> list[Any]:

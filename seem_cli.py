@@ -169,8 +169,6 @@ def _arguments(argv: Sequence[str]) -> argparse.Namespace:
     add("--version", action="version", version=f"seem-mdc {__version__}")
     args = parser.parse_intermixed_args(_spelled_out(argv))
     args.files = [path for matches in args.files for path in matches]
-    for name in ("nominal", "numeric", "drop"):  # a remedy that is pasted adds to the earlier ones
-        vars(args)[name] = ",".join(vars(args)[name] or [])
     args.named = args.method or []
     args.method = args.named or ["seem", "br", "majority"]
 

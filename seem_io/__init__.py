@@ -8,6 +8,7 @@
     mat_file     the same for MATLAB
     frame        the same for rows in memory
     table        what those four have in common, and what each may do in its own way
+    names        which column a name means
     options      which columns are the targets, the features and the groups
     columns      gaps, and cells to categories
     numeric      cells to numbers, if they are; `dates` and `amounts` read those that are not plain

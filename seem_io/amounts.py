@@ -13,13 +13,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy import ndarray as Array
 
-from seem_io.table import Table
+from seem_io.table import Parsed, Table
 
 _CURRENCY = r"[A-Z]{0,3}[$¢-¥฿\u20a0-\u20bf]|USD|EUR|GBP|CHF|INR|JPY|Rs\.?|kr\.?|zł"
 _AMOUNT = re.compile(
     rf"""(?P<sign_1>[-−+(]?) \s? (?P<currency>{_CURRENCY})? \s* (?P<sign_2>[-−+(]?)
          (?P<digits> [.,]?\d ([\d.,'’\s]*\d)? [.,]? ([eE][-+]?\d+)? )
-         (?P<sign_3>[-)]?) \s*
+         ( (?<=[.,])- | (?P<sign_3>[-)]?) ) \s*  # 10,- has no cents, but 10.50- is negative
          (?P<unit> {_CURRENCY} | ([^\W\d_]|[%‰°℃]) [^\d\s()]* [23]? (\ [^\W\d]+)? )?  # km/h, sq ft
          (?P<sign_4>\)?)""",
     re.VERBOSE,
@@ -44,11 +44,19 @@ def parts_of(cell: str) -> _Parts | None:
     if not match:
         zero = _ZERO_AS_A_DASH.fullmatch(cell)
         return _Parts(1, "0", zero[1] or zero[2]) if zero else None
-    sign = "".join(match.group("sign_1", "sign_2", "sign_3", "sign_4"))
-    unit = (match["currency"] or "") + (match["unit"] or "")
+    part = match.groupdict("")
+    sign = part["sign_1"] + part["sign_2"] + part["sign_3"] + part["sign_4"]
+    if sign not in _SIGNS:
+        return None
+    unit = part["currency"] + part["unit"]
     if len(unit) > 3:
         unit = unit.removesuffix("s")  # years is year, but ms is not m
-    return _Parts(_SIGNS[sign], match["digits"], unit) if sign in _SIGNS else None
+    return _Parts(_SIGNS[sign], part["digits"], unit)
+
+
+def with_the_dash_as_a_minus(cell: str) -> str:
+    """10,- as 10,0-, which is minus ten."""
+    return re.sub(r"(?<=\d[.,])-", "0-", cell)
 
 
 def _is_money(unit: str) -> bool:
@@ -62,48 +70,55 @@ def has_a_fraction(cell: str) -> bool:
 
 
 class Amounts(NamedTuple):
-    """How a column's numbers are written."""
+    """How a column's numbers are written. Users store these, so a new field needs a default."""
 
     unit: str = ""
     decimal_mark: str = ""  # if the other mark separates thousands
+    seen_mark: str = ""  # the decimal mark that its cells have, with thousands or without
 
     @classmethod
     def like(cls, cells: Collection[str]) -> Amounts:
-        """With the commonest unit of these cells. A currency sign need not be on most of them."""
+        """With the commonest unit of these cells. A bare number counts for a currency too."""
         uses = Counter(parts.unit for parts in map(parts_of, cells) if parts)
-        if any(map(_is_money, uses)):
-            del uses[""]
+        for currency in filter(_is_money, list(uses)):
+            uses[currency] += uses[""]
         return cls(max(uses, key=uses.__getitem__, default=""))
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether they are written as programs write them."""
+        return not self.unit and not self.decimal_mark
 
     def are_bands(self, x: Array) -> bool:
         """Whether these numbers are few, recur, and have a word for a unit, as "2 years" has."""
-        is_a_word = self.unit.strip("%") and not _is_money(self.unit)
-        return bool(is_a_word) and len(np.unique(x)) <= min(_MOST_BANDS, len(x) / 2)
+        is_a_word = self.unit not in ("", "%") and not _is_money(self.unit)
+        return is_a_word and len(np.unique(x)) <= min(_MOST_BANDS, len(x) / 2)
 
-    def read(
-        self, cells: list[str], marks: Marks | None, rows: Any = 1
-    ) -> tuple[Array, Array, Any]:
-        """The numbers, or NaN for none in this unit; which cells read in two ways; their form.
+    def read(self, cells: list[str], marks: Marks | None, rows: Any = 1) -> Parsed:
+        """A cell in another unit is NaN.
 
         `rows` has each cell's count. Without `marks`, a doubtful decimal mark is the point.
         """
         amounts = self._in_the_unit(cells)
-        readings = {mark: np.array([_value(own, mark) for own in amounts]) for mark in ".,"}
-        unread = {mark: np.isnan(x).sum() for mark, x in readings.items()}
-        mark = min(unread, key=unread.__getitem__)
-        differ = ~np.isclose(readings["."], readings[","], rtol=0, atol=0, equal_nan=True)
-        if differ.any() and unread["."] == unread[","]:
-            doubtful = "," if "," in amounts[differ.argmax()].digits else "."
-            beside_bare_ones = np.isfinite(readings[mark][~differ]).any()
-            are_many = beside_bare_ones and (rows * differ).sum() >= _MANY_COMMAS
-            mark = marks.settle(doubtful, self, are_many) if marks else "."
-            if not mark:
-                return readings["."], differ, self
+        digits = np.array([own.digits for own in amounts], object)
+        with_point = np.array([_value(own, ".") for own in amounts])
+        with_comma = np.array([_value(own, ",") for own in amounts])
+        lead_of_comma = np.isnan(with_point).sum() - np.isnan(with_comma).sum()  # in cells read
+        differ = ~np.isclose(with_point, with_comma, rtol=0, atol=0, equal_nan=True)
 
-        other_mark = "," if mark == "." else "."
-        x = readings[mark]
-        has_thousands = any(other_mark in amounts[i].digits for i in np.flatnonzero(np.isfinite(x)))
-        return x, np.zeros(len(x), bool), Amounts(self.unit, mark if has_thousands else "")
+        mark = "," if lead_of_comma > 0 else "."
+        if marks and differ.any() and not lead_of_comma:
+            doubtful = "," if "," in digits[differ][0] else "."
+            are_many = (rows * differ).sum() >= _MANY_COMMAS
+            mark = marks.settle(doubtful, self, are_many)
+        if not mark:
+            return Parsed(with_point, differ, self)
+
+        x, other_mark = (with_point, ",") if mark == "." else (with_comma, ".")
+        written = "".join(digits[np.isfinite(x)])
+        decimal_mark = mark if other_mark in written else ""
+        seen_mark = mark if mark in written else ""
+        return Parsed(x, np.zeros(len(x), bool), Amounts(self.unit, decimal_mark, seen_mark))
 
     def _in_the_unit(self, cells: list[str]) -> list[_Parts]:
         """The others get no digits. A bare 950 is another unit beside 1.2k, and 0.5 may be 50%."""
@@ -112,15 +127,18 @@ class Amounts(NamedTuple):
         all_are_bare = not any(own.unit for own in amounts)
         may_be_bare = _is_money(self.unit) or (all_are_bare and self.unit != "%")
         for i, (_, digits, unit) in enumerate(amounts):
-            is_zero = not digits.strip("0.,")
-            if unit != self.unit and (unit or not (may_be_bare or is_zero)):
+            is_zero = not digits.strip("0.,")  # which is the same in any unit
+            needs_no_unit = not unit and (may_be_bare or is_zero)
+            if unit != self.unit and not needs_no_unit:
                 amounts[i] = nothing
         return amounts
 
     def __str__(self) -> str:
+        if self.is_plain:
+            return "plain, finite number"
         unit = f" in {self.unit!r}" if self.unit else ""
         mark = f" whose decimal mark is {self.decimal_mark!r}" if self.decimal_mark else ""
-        return f"number{unit}{mark}" if unit or mark else "plain, finite number"
+        return f"number{unit}{mark}"
 
 
 PLAIN = Amounts()
@@ -144,28 +162,43 @@ class Marks:
     def __init__(self, table: Table) -> None:
         self.delimiter = table.delimiter
         self.columns = table.columns if table.is_written else {}  # a frame's are each on its own
-        texts = self.columns.values()
-        self.showing = cache(lambda mark: {unit for own in texts for unit in _showing(mark, own)})
+        self._units_showing = cache(self._find_units_showing)
+
+    def _find_units_showing(self, mark: str) -> set[str]:
+        """The units of the amounts that show this to be the decimal mark; "" for a bare one."""
+        return {unit for column in self.columns.values() for unit in _showing(mark, column)}
+
+    def in_column(self, name: str) -> str:
+        """Which of the point and the comma a column has."""
+        text = self.columns.get(name, "")
+        return "".join(mark for mark in ".," if mark in text)
 
     def are_decimal(self, name: str) -> bool:
         """Whether each point or comma in the column is sure to be a decimal mark."""
-        if name not in self.columns:
+        mark = self.in_column(name)
+        if name not in self.columns or mark == ".,":
             return False
-        marks = [mark for mark in ".," if mark in self.columns[name]]
-        return len(marks) < 2 and all(self.settle(mark, PLAIN, False) == mark for mark in marks)
+        return not mark or self.settle(mark, PLAIN, are_many=False) == mark
 
     def settle(self, doubtful: str, form: Amounts, are_many: bool) -> str:
         """The decimal mark of a column whose cells have the mark `doubtful`, or "" if unclear."""
         usual = "," if self.delimiter == ";" else "."
         is_money = _is_money(form.unit)  # three decimals are rare in that
-        if self.delimiter == "," and doubtful == "." and not is_money and not form.decimal_mark:
+        has_commas = self.delimiter == ","
+        if has_commas and doubtful == "." and not is_money and not form.decimal_mark:
             # Here a bare 1,2 may be a list, so only an amount with a unit shows otherwise.
-            return "," if any(self.showing(",")) and not self.showing(".") else "."
-        if shown := set(filter(self.showing, ".,")) | set(form.decimal_mark):
-            return min(shown) if len(shown) == 1 else ""
+            a_unit_shows_commas = any(self._units_showing(","))
+            return "," if a_unit_shows_commas and not self._units_showing(".") else "."
+
+        shown = set(filter(self._units_showing, ".,")) | set(form.decimal_mark)
+        if shown:
+            return shown.pop() if len(shown) == 1 else ""
+        if doubtful == form.seen_mark:
+            return doubtful
         if doubtful == usual:
             return "" if is_money else usual
-        return usual if is_money or (are_many and self.delimiter == ",") else ""
+        are_thousands = is_money or (are_many and has_commas)
+        return usual if are_thousands else ""
 
 
 def _showing(mark: str, column: str) -> Iterator[str]:
@@ -173,11 +206,14 @@ def _showing(mark: str, column: str) -> Iterator[str]:
     if mark not in column:
         return
     cells = column.split("\0")
-    first = {cell.strip() for cell in itertools.islice(filter(None, cells), _FIRST_CELLS)}
-    if sum(bool(parts_of(cell)) for cell in first) < len(first) / 2:
+    filled = filter(None, cells)
+    first = set(map(str.strip, itertools.islice(filled, _FIRST_CELLS)))
+    amounts = list(filter(parts_of, first))
+    if len(amounts) < len(first) / 2:
         return
-    marked = itertools.islice((cell.strip() for cell in cells if mark in cell), _FIRST_CELLS)
-    for amount in filter(None, map(parts_of, marked)):
+    marked = (cell.strip() for cell in cells if mark in cell)
+    first_marked = itertools.islice(marked, _FIRST_CELLS)
+    for amount in filter(None, map(parts_of, first_marked)):
         readable = [own for own in ".," if not math.isnan(_value(amount, own))]
         if readable == [mark] and mark in amount.digits[:-1]:  # "1. Agree" has no decimals
             yield amount.unit

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from xml.etree import ElementTree
 
 from seem_io.messages import listed
+from seem_io.names import columns_named
 from seem_io.table import Row, Table, check_size, gather, read_lines, told_apart, trim
 
 _TOKEN = re.compile(
@@ -179,6 +180,8 @@ def _mulan_targets(xml: Path, columns: list[str]) -> list[str]:
     except (ElementTree.ParseError, LookupError) as error:
         raise ValueError(f"{xml.name}: {error}; mend it, or give --targets") from None
     names = {trim(label.get("name", "")) for label in labels}
-    if absent := sorted(names - set(columns)):
+    column_of = columns_named(names, columns)
+    if absent := sorted(names - set(column_of)):
         raise ValueError(f"{xml.name} names {listed(absent)}, not here; give --targets")
-    return [name for name in columns if name in names]
+    targets = set(column_of.values())
+    return [name for name in columns if name in targets]

@@ -30,9 +30,9 @@ class Spelling(enum.IntEnum):
     FREE = 2  # nor 0.5 and 0.50, nor TRUE and true. But 007 is a code, and 1,000 may be a thousand
 
 
-def canonical(cell: str | None, spelling: Spelling) -> str | None:
+def canonical(cell: str, spelling: Spelling) -> str:
     """The one spelling of all the cells that are the same value."""
-    if not cell or spelling == Spelling.EXACT:
+    if spelling == Spelling.EXACT:
         return cell
     if whole := re.fullmatch(r"(-?\d+)(\.0+|,00?)", cell):
         return whole[1]
@@ -67,13 +67,18 @@ class Columns:
 
     table: Table
     rows: Array
-    gap_words: list[str]  # besides an empty cell
+    missing: list[str] | None  # the user's words for a gap, in place of the usual ones
     marks: Marks
     nominal: Collection[str] = ()  # the columns that the user has called categories
     numeric: Collection[str] = ()  # and numbers
     blank: Mapping[str, str] = field(default_factory=dict)  # by target, the class of its gaps
+
+    # The rest is for new rows, which are read as the training rows were.
+    are_new: bool = False
     known: Mapping[str, list[Any]] = field(default_factory=dict)  # the categories in training
     strays: Mapping[str, Collection[str]] = field(default_factory=dict)  # and the gaps' words
+    trained_on: str = ""  # these two are as in `Reading`
+    dash_is_minus: bool = False
 
     def place(self, where: Array, name: str = "") -> str:
         """That of the first row for which `where` is true."""
@@ -86,34 +91,51 @@ class Columns:
         is_declared = self.table.kind(name) == "category" and name not in self.numeric
         return is_declared or name in self.nominal
 
+    def is_said_to_be_numeric(self, name: str) -> bool:
+        return name in self.numeric or self.table.kind(name) in ("number", "date", "duration")
+
     def gaps(self, name: str) -> tuple[set[str], set[float]]:
         """The words that mean a gap in this column, and the values of those that are numbers."""
-        words = {"", *self.gap_words}
+        words = {"", *self._gap_words(name)}
         if self.table.kind(name) == "number":
             words.update(["NaN", "nan"])  # as in Weka
         words -= set(self.known.get(name, []))
-        numbers = {number(word) for word in words if NUMBER.fullmatch(word)}
+        numbers = set(map(number, filter(NUMBER.fullmatch, words)))
         return words.union(self.strays.get(name, [])), numbers
+
+    def _gap_words(self, name: str) -> list[str]:
+        return self._usual_gaps(name) if self.missing is None else self.missing
+
+    def _usual_gaps(self, name: str) -> list[str]:
+        """A declared category, such as the region NA, is a value. In new rows, `known` says so."""
+        if self.table.kind(name) == "category" and not self.are_new:
+            return []
+        return self.table.usual_gaps
 
     def categories(self, name: str) -> Categories:
         """The column's values in order, each in the shortest of its spellings."""
-        if self.table.kind(name) in ("category", "text"):
-            spelling = Spelling.EXACT
-        else:
-            spelling = Spelling.NOMINAL if name in self.nominal else Spelling.FREE
+        spelling = self._spelling(name)
         written, codes = self.as_written(name)
-        keys = {cell: canonical(cell, spelling) for cell in written}
-        shortest: dict[Any, Any] = {}
-        for cell in sorted(keys, key=lambda cell: (len(cell or ""), cell or "")):
-            kept = shortest.setdefault(keys[cell], cell)
+        key_of = {cell: canonical(cell, spelling) for cell in filter(None, written)}
+        shortest: dict[str, str] = {}
+        for cell in sorted(key_of, key=lambda cell: (len(cell), cell)):
+            kept = shortest.setdefault(key_of[cell], cell)
             if kept != cell:
                 self.table.notes.add(_MERGED, f"{cell!r} as {kept!r} in {name!r}")
-        order = sorted(shortest, key=lambda key: (key is None, key))
-        values = [shortest[key] for key in order]
-        for word in self.table.usual_gaps:
-            if word in values and word not in self.gap_words:
-                self.table.notes.add(_NO_GAP, f"{word!r} in {name!r}")
-        return recoded([shortest[keys[cell]] for cell in written], codes, values)
+        values: list[Any] = [shortest[key] for key in sorted(shortest)]
+        if None in written:
+            values.append(None)
+
+        no_longer_gaps = set(self._usual_gaps(name)) - set(self._gap_words(name))
+        for word in sorted(no_longer_gaps.intersection(values)):
+            self.table.notes.add(_NO_GAP, f"{word!r} in {name!r}")
+        value_of = {cell: shortest[key] for cell, key in key_of.items()}
+        return recoded(list(map(value_of.get, written)), codes, values)
+
+    def _spelling(self, name: str) -> Spelling:
+        if self.table.kind(name) in ("category", "text"):
+            return Spelling.EXACT
+        return Spelling.NOMINAL if name in self.nominal else Spelling.FREE
 
     def as_written(self, name: str) -> Categories:
         """A value for each distinct cell. Two cells may give the same one."""
@@ -124,7 +146,8 @@ class Columns:
         declared = set(self.table.declared.get(name, []))
         values: list[str | None] = []
         for i, cell in enumerate(distinct):
-            if trim(cell) in gap_words or (gap_numbers and number(cell) in gap_numbers):
+            is_a_gap_number = gap_numbers and number(cell) in gap_numbers
+            if trim(cell) in gap_words or is_a_gap_number:
                 values.append(self.blank.get(name))
             elif not declared:
                 values.append(trim(cell))

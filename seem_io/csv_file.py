@@ -2,15 +2,17 @@
 
 import csv
 import itertools
+import math
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from seem_io.header import HASH, Line, find_header, is_numbering, look_at, unhashed
+from seem_io.header import Expected, Line, find_header, is_numbering, look_at
 from seem_io.messages import listed
+from seem_io.names import HASH, unhashed
 from seem_io.table import NUMBER, UNNAMED, Row, Table, gather, read_lines, told_apart, trim
 
 CSV_GAPS = ["?", "NA", "NaN", "nan", "N/A", "n/a", "#N/A", "<NA>"]
@@ -59,73 +61,123 @@ def _not_a_header(line: Line) -> ValueError:
 def read_csv(
     path: Path,
     encoding: str,
-    wanted: Callable[[str], bool],
+    expected: Expected,
     missing: list[str] | None,
     header_line: int | None,
     every_row: bool,
 ) -> CsvTable:
-    start = header_line or 1
-    lines = itertools.islice(read_lines(path, encoding), start - 1, None)
-    first_lines = list(itertools.islice(lines, _HEAD))
-    layouts = [_layout(first_lines, delimiter) for delimiter in ",\t;|"]
-    layout = max(layouts, key=lambda layout: (layout.alike, layout.width))
-
-    rows = _csv_rows(itertools.chain(first_lines, lines), start, layout, with_spaces=every_row)
+    """Find the separator, then the header, and then gather the rows below it."""
+    layout, rows = _split_into_rows(path, encoding, header_line or 1, with_spaces=every_row)
     first_rows = list(itertools.islice(rows, _HEAD))
-    head = [row for row in first_rows if _filled(row.cells)]
-    if header_line and not (head and head[0].line == header_line):
-        raise ValueError(f"--header: line {header_line} is empty; count lines as an editor does")
-    if not head:
-        raise ValueError("the file is empty")
-    looks = look_at(head, layout.width, wanted, CSV_GAPS if missing is None else missing)
-    *above, header = [next(looks)] if header_line else find_header(looks)
-    top = len(above)
-    names = _column_names(head[top].cells, head[top + 1 :], wanted)
-    if header.repeats_a_name and header.is_plainly_a_row and not header_line:
-        raise _not_a_header(header)
+    gap_words = CSV_GAPS if missing is None else missing
+    top = _find_top(first_rows, layout.width, expected, gap_words, header_line)
 
-    body: Iterator[Row] = itertools.chain(first_rows[first_rows.index(head[top]) + 1 :], rows)
-    if not _a_row_may_equal(head[top].cells, head[top + 1 :]):
-        body = _without_another(head[top].cells, body)
-    skipped_lines: dict[str, list[int]] = {"blank": [], "empty": [], "comment": []}
-    body = _body(body, names, every_row, skipped_lines)
-    apart, twins = told_apart([name or f"Unnamed: {j}" for j, name in enumerate(names)])
-    columns, row_lines = gather(apart, body)
-    for name, written in zip(list(columns), names, strict=True):
+    below: Iterator[Row] = itertools.chain(first_rows[first_rows.index(top.row) + 1 :], rows)
+    if not top.a_row_may_equal_it:
+        below = _without_another(top.row.cells, below)
+    skipped = _Skipped()
+    apart, twins = told_apart(top.names)
+    columns, row_lines = gather(apart, _body(below, top.names, every_row, skipped))
+    for name, written in zip(apart, top.names, strict=True):
         if not written and not _filled(columns[name].split("\0")):
             del columns[name]  # only separators at the ends of the lines
 
-    rivals = [line.row.line for line in above if len(line.filled) >= len(header.filled)]
-    rival = max(rivals, default=None)
     table = CsvTable(
         columns,
         row_lines,
-        header,
-        bool(header_line),
-        rival,
+        top.header,
+        header_was_given=bool(header_line),
+        rival=top.rival(),
         twins=twins,
         delimiter=layout.delimiter,
     )
-    if above:
-        skipped = f"line {rival}, which is as full" if rival else "the text above it"
-        remedy = "; if that is wrong, give --header LINE" if rival else ""
-        table.notes.add(f"took line {header.row.line} as the header, and skipped {skipped}{remedy}")
-    among_the_rows = [line for line in skipped_lines.pop("blank") if line < row_lines[-1]]
-    if among_the_rows and len(columns) == 1:
+    if top.above:
+        _note_the_title(table)
+    _account_for(skipped, table)
+    return table
+
+
+class _Top(NamedTuple):
+    """The header, and what lies above it."""
+
+    above: list[Line]
+    header: Line
+    row: Row  # the header as it is written
+    names: list[str]  # one for each cell of a row
+    a_row_may_equal_it: bool
+
+    def rival(self) -> int | None:
+        """The last skipped line that is as full as the header."""
+        as_full = [line for line in self.above if len(line.filled) >= len(self.header.filled)]
+        return as_full[-1].row.line if as_full else None
+
+
+def _find_top(
+    first_rows: list[Row], width: int, expected: Expected, gap_words: list[str], given: int | None
+) -> _Top:
+    """`given` is the header's line, if the user has said it. The rows then start there."""
+    head = [row for row in first_rows if _filled(row.cells)]
+    if given and not (head and head[0].line == given):
+        raise ValueError(f"--header: line {given} is empty; count lines as an editor does")
+    if not head:
+        raise ValueError("the file is empty")
+
+    wanted = expected.test_for(head)
+    lines = look_at(head, width, wanted, gap_words)
+    if given:
+        above, header = [], next(lines)
+    else:
+        *above, header = find_header(lines)
+        if header.repeats_a_name and header.is_plainly_a_row:
+            raise _not_a_header(header)
+    row, *below = head[len(above) :]
+    names = _column_names(row.cells, below, wanted)
+    return _Top(above, header, row, names, _a_row_may_equal(row.cells, below))
+
+
+def _note_the_title(table: CsvTable) -> None:
+    skipped = "the text above it"
+    if table.rival:
+        skipped = f"line {table.rival}, which is as full; if that is wrong, give --header LINE"
+    table.notes.add(f"took line {table.header.row.line} as the header, and skipped {skipped}")
+
+
+@dataclass
+class _Skipped:
+    """The numbers of the lines below the header that are no rows."""
+
+    blank: list[int] = field(default_factory=list)  # they have no separator
+    empty: list[int] = field(default_factory=list)  # they have only separators
+    comments: list[int] = field(default_factory=list)
+
+
+def _account_for(skipped: _Skipped, table: CsvTable) -> None:
+    first_blank = min(skipped.blank, default=math.inf)
+    if len(table.columns) == 1 and first_blank < table.lines[-1]:
         raise ValueError(
-            f"line {among_the_rows[0]} is blank, and in a lone column that may be a row with a "
+            f"line {first_blank} is blank, and in a lone column that may be a row with a "
             'gap; write "" there, or delete the line'
         )
-    for kind, numbers in skipped_lines.items():
-        if numbers:
-            table.notes.add(f"skipped {len(numbers)} {kind} rows, the first on line {numbers[0]}")
-    return table
+    for kind, lines in [("empty", skipped.empty), ("comment", skipped.comments)]:
+        if lines:
+            table.notes.add(f"skipped {len(lines)} {kind} rows, the first on line {lines[0]}")
 
 
 class _Layout(NamedTuple):
     delimiter: str
     width: int  # the commonest number of cells in a row
     alike: int  # the rows that have so many
+
+
+def _split_into_rows(
+    path: Path, encoding: str, start: int, with_spaces: bool
+) -> tuple[_Layout, Iterator[Row]]:
+    """From the line `start` on, by the separator that splits the first lines most regularly."""
+    lines = itertools.islice(read_lines(path, encoding), start - 1, None)
+    first_lines = list(itertools.islice(lines, _HEAD))
+    layouts = [_layout(first_lines, delimiter) for delimiter in ",\t;|"]
+    layout = max(layouts, key=lambda layout: (layout.alike, layout.width))
+    return layout, _csv_rows(itertools.chain(first_lines, lines), start, layout, with_spaces)
 
 
 def _layout(lines: list[str], delimiter: str) -> _Layout:
@@ -214,7 +266,7 @@ def _without_another(header: list[str], rows: Iterator[Row]) -> Iterator[Row]:
 
 
 def _body(
-    rows: Iterator[Row], names: list[str], every_row: bool, skipped: dict[str, list[int]]
+    rows: Iterator[Row], names: list[str], every_row: bool, skipped: _Skipped
 ) -> Iterator[Row]:
     """The rows of data, without blank lines and comments. Empty rows stay only with `every_row`."""
     width = len(names)
@@ -223,13 +275,13 @@ def _body(
         is_short = len(row.cells) < up_to_last_name
         if not _filled(row.cells):
             if len(row.cells) < min(width, 2):  # it has no separator
-                skipped["blank"].append(row.line)
+                skipped.blank.append(row.line)
             elif every_row:
                 yield Row(row.line, [""] * width)
             else:
-                skipped["empty"].append(row.line)
+                skipped.empty.append(row.line)
         elif is_short and HASH.match(row.cells[0].lstrip()):
-            skipped["comment"].append(row.line)
+            skipped.comments.append(row.line)
         elif len(row.cells) == width or is_short or _filled(row.cells[width:]):
             yield row
         else:  # the row and the header differ only in empty cells at their ends

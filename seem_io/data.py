@@ -44,11 +44,16 @@ class Data(Features):
         return vars(self) | {"path": str(self.path), "inputs": list(map(str, self.inputs))}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        if "is_older" not in state:
-            vars(self).update(is_older=True, forms={}, strays={}, most_values={}, ranked=set())
-        vars(self).update(state, path=Path(state["path"]), inputs=list(map(Path, state["inputs"])))
-        if "shuffle" in state:  # stored before 0.7.0
-            self.dealing = Dealing.PLAIN if vars(self).pop("shuffle") else Dealing.RUNS
+        vars(self).update(forms={}, strays={}, rare_strays={}, most_values={}, ranked=set())
+        vars(self).update(state)
+        self.path = Path(state["path"])
+        self.inputs = list(map(Path, state["inputs"]))
+        if "dealing" not in state:  # stored before 0.7.0
+            was_shuffled = vars(self).pop("shuffle")
+            self.dealing = Dealing.PLAIN if was_shuffled else Dealing.RUNS
+            is_from_0_6 = not vars(self).pop("is_older", True)
+            self.flags_gaps = is_from_0_6 or self.scale == "rank"
+            self.ignores_case = is_from_0_6
         if "labels" not in state:  # stored before 0.5.0, when X and Y held the test rows too
             self.labels = vars(self).pop("Y")
             if "X" in state:
@@ -113,13 +118,14 @@ class Data(Features):
 
     def with_test_rows(self, source: Any, nominal: list[str]) -> Data:
         """These rows followed by those of another file or frame, as one fold."""
-        name = str(source) if isinstance(source, Path) else "the test frame"
-        with about(source, name):
+        with about(source, "the test frame") as name:
             file, column_of = self.encode.open(source, self.target_names)
             targets = [column_of[own] for own in self.target_names]
-            # With the rare values too, so that a copy of a training row has that row's cells.
-            known = {column_of[own]: self.features[own] or [] for own in self.encode.known}
-            known |= zip(targets, (np.unique(y).tolist() for y in self.labels.T), strict=True)
+            known = {}
+            for own in self.encode.known:  # with the rare values too, so that copies can be seen
+                known[column_of[own]] = self.features[own] or []
+            for target, y in zip(targets, self.labels.T, strict=True):
+                known[target] = np.unique(y).tolist()
             file = replace(file, nominal=[column_of[own] for own in nominal], known=known)
             file = labelled(file, targets, self.reading.blank, self.reading.labelled_only)
             labels = read_labels_like(file, targets)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+import statistics
 from datetime import datetime, timedelta, timezone
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ import numpy as np
 from numpy import ndarray as Array
 
 from seem import codes_of
+from seem_io.table import Parsed
 
 _MONTHS = "january february march april may june july august september october november december"
 _WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday"
@@ -34,11 +36,24 @@ _DAYS = {
 _COLONS = {"h:m": [1], "h:m:s": [2], "no day": [1, 2]}  # of a clock time. Old pickles have the last
 _CLOCKS = ["", "%H:%M", "%H:%M:%S", "%H:%M:%S.%f", "%I:%M<half>", "%I:%M:%S<half>"]
 _USUAL_YEAR = 1985  # births in 31 to 45 then lie before 2000, and expiries in 27 to 40 after it
+_USUAL_VOTES = 3  # for it, by years of two digits: they outvote a placeholder such as 31/12/9999
 _LONG_SPAN = 20 * 365 * 86400  # 20 years: the days of a month, taken for years, span more
 _RIVAL = 0.9  # of the cells that the best order reads: a few slips do not rule another out
 
 _WEEKDAY = "(" + "|".join(name for name, mark in _MARKS.items() if mark == "<day>") + r")\W+"
 _WITHOUT_DASHES = re.compile(r"(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)(.*)")
+_ODD_SPACE = re.compile("[\u00a0\u202f]")  # no-break, and narrow: browsers put that before AM
+_COMMA_BEFORE_MILLISECONDS = re.compile(r"(?<=:\d\d:\d\d),(?=\d{3}(?!\d))")  # as in Python's logs
+_ZERO_SECONDS = re.compile(r"\d+:\d\d:00")
+_LIKE_A_DATE = re.compile(
+    r"""(?<![-/.:\d])
+        ( \d{4} [-/.] \d\d? [-/.] \d\d?                       # 2024-03-01
+        | \d\d? [-/.] \d\d? [-/.] (\d\d){1,2}                 # 01/03/24
+        | \d\d? \W+ ([^\W\d]+ \W+){1,3} (19|20)\d\d           # 1 de marzo de 2024
+        | \d\d? : \d\d (:\d\d ([.,]\d+)?)?                    # 09:30
+        ) (?![-/.:]?\d)""",
+    re.VERBOSE,
+)
 _CLOCK = re.compile(
     r"""T? (?P<time> \d\d?:\d\d (:\d\d (\.\d{1,6})?)? ) \d* \ ? (?P<half> [ap]m )? \ ?
         (?P<zone> GMT[-+]\d\d?(:\d\d)? | [-+]\d\d(:?\d\d|$) | Z | UTC | GMT )?""",
@@ -63,11 +78,14 @@ class Dates(NamedTuple):
         if "<day>" in spelling and not re.search("%[dj]", spelling):
             raise _unreadable("a weekday without a day", pattern)
         form = cls(("ISO",), pattern) if pattern else cls()
-        x, _, _ = form.read(cells)
-        return form._replace(first_year=_first_year(x[np.isfinite(x)]))
+        return form._replace(first_year=_first_year(cells, form))
 
-    def read(self, cells: list[str]) -> tuple[Array, Array, Dates]:
-        """The seconds, or NaN for no date; which cells read in two ways; the orders that fit."""
+    @property
+    def is_plain(self) -> bool:
+        return False
+
+    def read(self, cells: list[str]) -> Parsed:
+        """The seconds. The form that comes with them has only the orders that read the most."""
         readings = _readings(cells, self)
         if self.declared:
             spelling = _spelling_of(self.declared)
@@ -82,7 +100,7 @@ class Dates(NamedTuple):
         best = tuple(order for order in read if len(read[order]) == most)
         x = readings[best[0]]
         agree = [np.isclose(readings[order], x, rtol=0, equal_nan=True) for order in best]
-        return x, ~np.all(agree, axis=0), self._replace(orders=best)
+        return Parsed(x, ~np.all(agree, axis=0), self._replace(orders=best))
 
     def __str__(self) -> str:
         if self.declared:
@@ -91,13 +109,34 @@ class Dates(NamedTuple):
         return f"{kind}, {self.orders[0]}" if len(self.orders) == 1 else kind
 
 
-def _first_year(seconds: Array) -> int:
-    """Bend the hundred years into a ring, and cut it in the widest gap among those of the dates."""
-    years = 1970 + seconds.astype("datetime64[s]").astype("datetime64[Y]").astype(np.int64)
-    ring = np.unique(years % 100 if len(years) else _USUAL_YEAR)
+def looks_like_a_date(cell: str) -> bool:
+    """Whether it has a day or a clock time in it, even if we cannot read the whole."""
+    return bool(_LIKE_A_DATE.search(cell))
+
+
+def _first_year(cells: list[str], form: Dates) -> int:
+    """The first of the hundred years in which this column's years of two digits lie.
+
+    Bend a century into a ring, and cut it in the widest gap among the column's years. Then lay it
+    over the middle one of the years that have four digits, or else over the usual year.
+    """
+    seconds = form.read(cells).x
+    is_read = np.isfinite(seconds)
+    if not is_read.any():
+        return form.first_year
+    since_1970 = seconds[is_read].astype("datetime64[s]").astype("datetime64[Y]")
+    years = 1970 + since_1970.astype(np.int64)
+    ring = np.unique(years % 100)
     gaps = np.diff(ring, append=ring[0] + 100)
     cut = ring[gaps.argmax()] + (gaps.max() + 1) // 2
-    return int(_USUAL_YEAR - (_USUAL_YEAR - cut) % 100)
+
+    much_later = form._replace(first_year=form.first_year + 400)  # the calendar repeats then
+    has_four_digits = (much_later.read(cells).x == seconds)[is_read]
+    with_two_digits = int(np.count_nonzero(~has_four_digits))
+    votes = years[has_four_digits].tolist()
+    votes += [_USUAL_YEAR] * min(with_two_digits, _USUAL_VOTES)
+    middle = statistics.median_low(votes)
+    return int(middle - (middle - cut) % 100)
 
 
 def _takes_days_for_years(read: dict[str, Array]) -> bool:
@@ -113,43 +152,58 @@ def _takes_days_for_years(read: dict[str, Array]) -> bool:
 
 def _readings(cells: list[str], form: Dates) -> dict[str, Array]:
     """The seconds in each order. Days and clock times recur, so each is read only once."""
-    days = []
-    clocks = []
-    for cell in cells:
-        if short := _WITHOUT_DASHES.fullmatch(cell):
-            cell = "{}-{}-{}T{}:{}:{}{}".format(*short.groups())
-        clock = _CLOCK.search(cell)
-        days.append(cell.replace(clock[0], " ") if clock else cell)
-        clocks.append(clock.group("time", "half", "zone") if clock else ("", "", ""))
+    parted = list(map(_day_and_clock, cells))
+    days = [day for day, _ in parted]
+    clocks = [clock for _, clock in parted]
+    shaped_days = list(map(_shaped, dict.fromkeys(days)))
     day_of = codes_of(days)
-    shaped = [_shaped(day) for day in dict.fromkeys(days)]
-    since_midnight = np.array([_clock_seconds(*own) for own in dict.fromkeys(clocks)])
-    since_midnight = since_midnight[codes_of(clocks)]
+    of_each_clock = np.array([_clock_seconds(*clock) for clock in dict.fromkeys(clocks)])
+    since_midnight = of_each_clock[codes_of(clocks)]
 
-    # Beside 1:02:03, a 10:52 may be minutes and seconds. And 09:00-12:00 is a range, with no zone.
-    lone_times = [
-        "" if zone or day != " " else time
-        for day, (time, _, zone) in zip(days, clocks, strict=True)
-    ]
+    lone_times = list(map(_lone_time, days, clocks))
     colons = np.array([time.count(":") for time in lone_times])
-    only_padded = all(time[-6::3] == "::" and time[-2:] == "00" for time in lone_times if time)
+    # Beside 1:02:03, a 10:52 may be minutes and seconds. But a program pads 9:05 to 09:05:00.
+    are_padded = all(map(_ZERO_SECONDS.fullmatch, filter(None, lone_times)))
 
     readings = {}
     for order in form.orders:
         if order in _COLONS:
-            fits = np.isin(colons, [1, 2] if only_padded else _COLONS[order])  # 9:05 as 09:05:00
+            fits = np.isin(colons, [1, 2] if are_padded else _COLONS[order])
             readings[order] = np.where(fits, since_midnight, np.nan)
         else:
             spellings = _DAYS[order]
-            x = [_seconds(day, spellings.get(shape), form.first_year) for shape, day in shaped]
+            x = [_seconds(day, spellings.get(shape), form.first_year) for shape, day in shaped_days]
             readings[order] = np.array(x)[day_of] + since_midnight
     return readings
 
 
-def _clock_seconds(time: str, half: str | None, zone: str | None) -> float:
-    readings = (_seconds(time + (half or ""), spelling) for spelling in _CLOCKS)
+class _Clock(NamedTuple):
+    time: str = ""
+    half: str = ""  # AM or PM
+    zone: str = ""
+
+
+def _day_and_clock(cell: str) -> tuple[str, _Clock]:
+    """The cell with a space in place of its clock time; and that time."""
+    cell = _ODD_SPACE.sub(" ", cell)
+    cell = _COMMA_BEFORE_MILLISECONDS.sub(".", cell)
+    if short := _WITHOUT_DASHES.fullmatch(cell):
+        cell = "{}-{}-{}T{}:{}:{}{}".format(*short.groups())
+    clock = _CLOCK.search(cell)
+    if not clock:
+        return cell, _Clock()
+    return cell.replace(clock[0], " "), _Clock(**clock.groupdict(""))
+
+
+def _lone_time(day: str, clock: _Clock) -> str:
+    """The time of a cell that has nothing else. In 09:00-12:00, the end would pass for a zone."""
+    return clock.time if day == " " and not clock.zone else ""
+
+
+def _clock_seconds(time: str, half: str, zone: str) -> float:
+    readings = (_seconds(time + half, spelling) for spelling in _CLOCKS)
     seconds = next((x for x in readings if not math.isnan(x)), math.nan)
-    if offset := re.search(r"([-+])(\d\d?):?(\d\d)?", zone or ""):
+    if offset := re.search(r"([-+])(\d\d?):?(\d\d)?", zone):
         sign, hours, minutes = offset.groups("0")
         seconds -= 3600 * int(sign + hours) + 60 * int(sign + minutes)
     return seconds
@@ -163,9 +217,13 @@ def _shaped(day: str) -> tuple[str, str]:
     is_a_code = len(parts) == 2 and not re.search(r"(1[5-9]|2[01])\d\d", day)  # as 4711-3 is
     if is_a_list or is_a_code:
         return "", ""
-    of_length = {1: "n", 2: "n", 4: "N"}
-    shape = ["W" if part in _MARKS else of_length.get(len(part), "?") for part in parts]
-    return "".join(shape), " ".join(parts)
+    return "".join(map(_letter_for, parts)), " ".join(parts)
+
+
+def _letter_for(part: str) -> str:
+    if part in _MARKS:
+        return "W"
+    return {1: "n", 2: "n", 4: "N"}.get(len(part), "?")
 
 
 def _seconds(text: str, spelling: str | None, first_year: int = 0) -> float:

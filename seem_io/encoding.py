@@ -43,7 +43,7 @@ class Encoding:
             scaled = _scaler(known, "rank" if name in training.ranked else training.scale)
             self.numeric.append(_Numeric(j, scaled, scaled(known).mean() if len(known) else 0))
             numbers.append((name, j))
-            if len(known) < len(x) and (training.scale == "rank" or not training.is_older):
+            if training.flags_gaps and len(known) < len(x):
                 self.flagged.append(j)
                 flags.append((f"{name} missing", j))
         self.names = [name for name, _ in numbers + flags + one_hot]

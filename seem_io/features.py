@@ -1,5 +1,6 @@
 """The features, and what is odd in each. A column that only names the rows is not one."""
 
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,74 +8,115 @@ import numpy as np
 from numpy import ndarray as Array
 
 from seem import precedence
-from seem_io.amounts import PLAIN, Amounts
+from seem_io.amounts import Amounts
 from seem_io.columns import MOST_VALUES, Categories, Columns
+from seem_io.dates import looks_like_a_date
 from seem_io.labels import check_look_alikes
 from seem_io.messages import listed
-from seem_io.numeric import Form, Numbers, numbers_unless_categories
-from seem_io.table import check_size
+from seem_io.numeric import Form, Numbers, filled_cells, numbers_unless_categories
+from seem_io.table import are_too_many
 
 MAX_VALUES = 1000  # in place of MOST_VALUES, for a feature that is said to be nominal
 _CONVERTED = "read as numbers, unless --nominal names them: {}"
 _COMMONEST = "kept only the commonest values of {}; --nominal keeps up to 1,000"
 _NUMBERS_ROWS = "left out {}, as numbering the rows; if it is a measurement, give it to --numeric"
 _NAMES_ROWS = "left out {}, as naming the rows; to learn from it, give it to --nominal"
+_UNREAD_DATES = "left out {}, as dates or times that we cannot read; write 2024-03-01 09:30"
 
 
 @dataclass(repr=False, eq=False)
 class Features:
     features: dict[str, Any]  # each feature's values, or None if it is numeric
     cells: Array  # (m, features): a number or NaN; for a category, an index into its values
-    forms: dict[str, Form]  # of the numeric ones that are not plain numbers
-    strays: dict[str, list[str]]  # of the numeric ones: the commonest words that were gaps
+    forms: dict[str, Form]  # of the numeric ones: how they are written
+    strays: dict[str, list[str]]  # the commonest words that were gaps among them
+    rare_strays: dict[str, float]  # and the share of their filled cells that had other strays
     most_values: dict[str, int]  # of the nominal ones: how many values may get a one-hot column
     ranked: set[str]  # those that are scaled by rank, whatever `scale` is
     scale: str
-    is_older: bool  # than 0.6.0: only ranks bring flags for gaps, and letter case counts
+    flags_gaps: bool  # whether a numeric one that has gaps gets a 0/1 column for them
+    ignores_case: bool  # whether a new cell may have a known value in another letter case
 
 
 def read_features(file: Columns, names: list[str], scale: str | None) -> Features:
-    cells = np.empty((len(file.rows), len(names)), order="F")
-    found = Features({}, cells, {}, {}, {}, set(), scale or "range", is_older=False)
+    m = len(file.rows)
+    found = Features(
+        features={},
+        cells=np.empty((m, len(names)), order="F"),
+        forms={},
+        strays={},
+        rare_strays={},
+        most_values={},
+        ranked=set(),
+        scale=scale or "range",
+        flags_gaps=True,
+        ignores_case=True,
+    )
+    widths: Counter[str] = Counter()  # each feature's columns in X
+    width_of_X = 0
     for name in names:
         if numbers := numbers_unless_categories(file, name):
-            _add_numbers(found, file, name, numbers, scale)
+            widths[name] = _add_numbers(found, file, name, numbers, scale)
         else:
-            _add_categories(found, file, name)
+            widths[name] = _add_categories(found, file, name)
+        width_of_X += widths[name]
+        if are_too_many(m * width_of_X):
+            raise _too_wide(m, widths)
     if not found.features:
         raise ValueError(
             f"no feature is left, since {listed(names)} can only name the rows; "
             "to learn from it, give it to --nominal"
         )
-    widths = [len((own or [0])[: found.most_values.get(n)]) for n, own in found.features.items()]
-    check_size(len(cells), sum(widths))  # of X
-    found.cells = cells[:, : len(found.features)]
+    found.cells = found.cells[:, : len(found.features)]
     return found
 
 
-def _add_numbers(to: Features, file: Columns, name: str, numbers: Numbers, scale: Any) -> None:
+def _too_wide(m: int, widths: Counter[str]) -> ValueError:
+    widest = [f"{name!r} ({width:,})" for name, width in widths.most_common(5)]
+    return ValueError(
+        f"X would have {m:,} rows by {widths.total():,} columns or more, over the limit of 2^30 "
+        f"cells; the widest features so far are {listed(widest, show=str)}; give such ones to "
+        "--drop, or use fewer rows"
+    )
+
+
+def _add_numbers(to: Features, file: Columns, name: str, numbers: Numbers, scale: Any) -> int:
+    """Add a numeric feature, unless it numbers the rows. The result is its width in X."""
     x, form, strays, _ = numbers
+    is_bare = isinstance(form, Amounts) and not form.unit
     is_a_measure = name in file.numeric or file.table.kind(name) == "duration"
-    if isinstance(form, Amounts) and not form.unit and not is_a_measure and _is_a_serial_number(x):
-        return file.table.notes.add(_NUMBERS_ROWS, repr(name))
-    if form != PLAIN:
-        to.forms[name] = form
+    if is_bare and not is_a_measure and _is_a_serial_number(x):
+        file.table.notes.add(_NUMBERS_ROWS, repr(name))
+        return 0
+    if not form.is_plain:
         file.table.notes.add(_CONVERTED, f"{name!r} (a {form})")
     if _needs_ranks(file, name, x, scale):
         to.ranked.add(name)
-    to.strays[name] = [word for word, _ in strays.most_common(MOST_VALUES)]
+
+    commonest = dict(strays.most_common(MOST_VALUES))
+    if rare := strays.total() - sum(commonest.values()):
+        to.rare_strays[name] = float(rare / filled_cells(file, name))
+    to.strays[name] = list(commonest)
+    to.forms[name] = form
     to.cells[:, len(to.features)] = x
     to.features[name] = None
+    flags = int(np.isnan(x).any())
+    return 1 + flags
 
 
-def _add_categories(to: Features, file: Columns, name: str) -> None:
-    values, codes = column = file.categories(name)
-    is_said = file.is_said_to_be_nominal(name)
-    if not is_said:
-        if _differs_on_most_rows(column):
-            return file.table.notes.add(_NAMES_ROWS, repr(name))
+def _add_categories(to: Features, file: Columns, name: str) -> int:
+    """Add a nominal feature, unless it names the rows. The result is its width in X."""
+    column = file.categories(name)
+    if file.is_said_to_be_nominal(name):
+        most = MAX_VALUES
+    elif _differs_on_most_rows(column):
+        file.table.notes.add(_why_it_is_left_out(column), repr(name))
+        return 0
+    else:
+        most = MOST_VALUES
         check_look_alikes(file, name, column, is_target=False)
-    most = MAX_VALUES if is_said else MOST_VALUES
+
+    values, codes = column
     if len(values) > most:
         file.table.notes.add(_COMMONEST, f"{name!r} ({most:,} of {len(values):,})")
         order = commonest_first(codes)  # so that an encoder can store just the start of the list
@@ -83,6 +125,7 @@ def _add_categories(to: Features, file: Columns, name: str) -> None:
     to.most_values[name] = most
     to.cells[:, len(to.features)] = codes
     to.features[name] = values
+    return min(len(values), most)
 
 
 def commonest_first(codes: Array) -> Array:
@@ -100,9 +143,15 @@ _CROWDED = 10  # ties that chance would give: a measurement then lacks them once
 
 
 def _differs_on_most_rows(column: Categories) -> bool:
-    distinct = len(column.values) - (None in column.values)
+    distinct = len(column.values) - column.values.count(None)
     filled = (~column.is_gap()).sum()
     return distinct >= _FEWEST_NAMES and distinct > IDENTIFIER_SHARE * filled
+
+
+def _why_it_is_left_out(column: Categories) -> str:
+    values = list(filter(None, column.values))
+    are_dates = sum(map(looks_like_a_date, values)) > len(values) / 2
+    return _UNREAD_DATES if are_dates else _NAMES_ROWS
 
 
 def are_distinct_and_whole(x: Array) -> bool:

@@ -1,7 +1,7 @@
 """Which reader a file gets."""
 
 import os
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,12 +12,13 @@ from seem_io.arff_file import mulan_file, read_arff
 from seem_io.columns import Columns
 from seem_io.csv_file import read_csv
 from seem_io.frame import read_frame
+from seem_io.header import Expected
 from seem_io.mat_file import read_mat
 from seem_io.table import Table
 
 
 class Reading(NamedTuple):
-    """How to read a file."""
+    """How to read a file. Users store these, so a field's default is what older releases did."""
 
     encoding: str
     missing: list[str] | None  # the user's words for a gap, in place of the format's
@@ -25,9 +26,11 @@ class Reading(NamedTuple):
     blank: str | None = None  # the class of a missing label
     labelled_only: bool = False
     twins: Collection[str] = ()  # the names that the training file used twice
+    trained_on: str = "unknown"  # or "file" or "frame"
+    dash_is_minus: bool = True  # in "10,-": a model from before 0.7.0 has learnt minus ten
 
-    def open(self, source: Any, wanted: Callable[[str], bool], every_row: bool = False) -> Columns:
-        """`wanted` tells the column names that the caller expects, which help to find a header.
+    def open(self, source: Any, expected: Expected, every_row: bool = False) -> Columns:
+        """The source's columns. The names that are expected help to find a header.
 
         every_row  keep a row whose cells are all empty, since it is owed an answer
         """
@@ -39,11 +42,10 @@ class Reading(NamedTuple):
         elif source.suffix.lower() == ".arff":
             table = read_arff(source, self.encoding)
         else:
-            table = read_csv(source, self.encoding, wanted, self.missing, self.header, every_row)
+            table = read_csv(source, self.encoding, expected, self.missing, self.header, every_row)
         if not len(table) and not every_row:
             raise ValueError("there are no rows")
-        gap_words = table.usual_gaps if self.missing is None else self.missing
-        return Columns(table, np.arange(len(table)), gap_words, Marks(table))
+        return Columns(table, np.arange(len(table)), self.missing, Marks(table))
 
 
 def as_source(source: Any) -> Any:
@@ -55,5 +57,7 @@ def inputs_of(path: Any) -> list[Path]:
     """The files that reading this source may open, in full."""
     if not isinstance(path, Path):
         return []
-    xml = mulan_file(path) if path.suffix.lower() == ".arff" else None
-    return [Path(os.path.realpath(own)) for own in (path, xml) if own]
+    paths = [path]
+    if path.suffix.lower() == ".arff" and (xml := mulan_file(path)):
+        paths.append(xml)
+    return [Path(os.path.realpath(own)) for own in paths]

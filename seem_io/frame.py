@@ -1,7 +1,9 @@
-"""Rows in memory: a pandas or polars frame, or a dict of columns."""
+"""Rows in memory: a pandas or polars frame, or a dict of columns. Their types are believed."""
 
+import enum
 import numbers
 import re
+from collections.abc import Mapping, Set, Sized
 from datetime import timedelta
 from typing import Any
 
@@ -12,7 +14,11 @@ from seem import as_labels, column_names, is_missing
 from seem_io.csv_file import CSV_GAPS
 from seem_io.table import Table, is_whole, number, told_apart, trim
 
-_GAPS_TO_PANDAS = [*CSV_GAPS, "None", "NULL", "null", "#NA"]  # in a file that it reads
+_CATEGORICAL = re.compile("category|Categorical|Enum|dictionary")  # in pandas, polars and Arrow
+_NULLS_TO_PANDAS = (  # the words that `read_csv` takes for a null
+    *("NA", "N/A", "n/a", "<NA>", "#NA", "#N/A", "#N/A N/A", "None", "NULL", "null"),
+    *("NaN", "nan", "-NaN", "-nan", "1.#IND", "-1.#IND", "1.#QNAN", "-1.#QNAN"),
+)
 
 
 class FrameTable(Table):
@@ -22,19 +28,36 @@ class FrameTable(Table):
     is_written = False
 
     def _values(self, name: str) -> list[Any]:
+        """The column's cells, each as it is in any other batch of rows."""
         column = self.columns[name]
-        is_float32 = hasattr(column, "dtype") and np.asarray(column).dtype == np.float32
-        return list(np.asarray(column) if is_float32 else column)  # or 0.1 is 0.10000000149011612
+        if _type_name(column) == "category":  # beside a gap, pandas gives (0, 18] as (0.0, 18.0]
+            values = list(column.astype(object))
+        else:
+            values = list(_unwrapped(column))
+        if _type_name(column) and np.asarray(column).dtype == np.float32:
+            return list(map(_narrowed, values))
+        return values
 
     def _holds_only(self, name: str, kinds: Any) -> bool:
-        return all(isinstance(cell, kinds) or is_missing(cell) for cell in self.columns[name])
+        cells = _unwrapped(self.columns[name])
+        return all(isinstance(cell, kinds) or is_missing(cell) for cell in cells)
+
+    def check_cells(self, name: str) -> None:
+        for i, cell in enumerate(self.columns[name]):
+            if isinstance(cell, Sized) and not isinstance(cell, str | bytes | enum.Enum):
+                raise ValueError(
+                    f"{self.place(i, name)} holds several values; spread them over columns, "
+                    f"or give --drop {name!r}"
+                )
 
     def kind(self, name: str) -> str | None:
-        declared = str(getattr(self.columns[name], "dtype", ""))
+        if _CATEGORICAL.match(_type_name(self.columns[name])):
+            return "category"
         if self._holds_only(name, timedelta | np.timedelta64):
             return "duration"
-        is_categorical = re.match("category|Categorical|Enum", declared)
-        return "text" if is_categorical or self._holds_only(name, bool | np.bool_) else None
+        if self._holds_only(name, bool | np.bool_):
+            return "text"
+        return None
 
     def is_text(self, name: str) -> bool:
         return not self._holds_only(name, numbers.Number | np.bool_ | timedelta)
@@ -48,37 +71,52 @@ class FrameTable(Table):
         return np.array([_as_float(values[i]) for i in rows.tolist()], float)
 
     def typed_labels(self, Y: Array, targets: list[str]) -> Array:
-        """Text stays as it was read. So do fractions, which no method would take for classes."""
-        columns = []
-        for name, y in zip(targets, Y.T.tolist(), strict=True):
-            held = {_written(cell): cell for cell in self._values(name) if not is_missing(cell)}
-            if not self.is_text(name):  # a blank's class, or a test file's, is then a number too
-                held = {label: int(label) for label in set(y) if is_whole(label)} | held
-            is_typed = not any(number(label) % 1 > 0 for label in held)
-            columns.append([held.get(label, label) for label in y] if is_typed else y)
+        columns = map(self._typed, targets, Y.T.tolist())
         return as_labels(list(zip(*columns, strict=True)))
+
+    def _typed(self, name: str, labels: list[str]) -> list[Any]:
+        """Text stays as it was read. So do fractions, which no method would take for classes."""
+        value_of: dict[str, Any] = {}
+        if not self.is_text(name):  # a blank's class, or a test file's, is then a number too
+            value_of = {label: int(label) for label in filter(is_whole, set(labels))}
+        for cell in self._values(name):
+            value_of[_written(cell)] = _as_in_python(cell)
+        if any(number(label) % 1 > 0 for label in value_of):
+            return labels
+        return [value_of.get(label, label) for label in labels]
+
+    def is_from_pandas(self, name: str) -> bool:
+        return hasattr(self.columns[name], "iloc")
 
     def words_taken_for_gaps(self, name: str) -> list[str]:
         """A word that is still in the column was not taken for one."""
-        if not any(map(is_missing, self.columns[name])):
-            return []
         written = set(self.cells(name, np.arange(len(self))))
-        return [word for word in _GAPS_TO_PANDAS if word not in written and word != "?"]
+        if "" not in written:
+            return []
+        return sorted(set(_NULLS_TO_PANDAS) - written)
 
 
 def read_frame(frame: Any) -> FrameTable:
     try:
-        each_column = ((name, frame[name]) for name in column_names(frame))
-        names, columns = zip(
-            *(frame.items() if hasattr(frame, "items") else each_column), strict=True
-        )
-        ((rows,),) = {np.shape(column) for column in columns}
+        names, columns = zip(*_named_columns(frame), strict=True)
+        (rows,) = set(map(_length, columns))
     except (TypeError, LookupError, ValueError):
         raise ValueError("give a path, a frame, or a dict of equally long lists") from None
-    written = [trim(str(name)) for name in names]
-    apart, twins = told_apart(written)
+    apart, twins = told_apart([trim(str(name)) for name in names])
     by_name = dict(zip(apart, columns, strict=True))
     return FrameTable(by_name, np.arange(rows), twins=twins, index=_named_index(frame))
+
+
+def _named_columns(frame: Any) -> list[tuple[Any, Any]]:
+    if hasattr(frame, "items"):  # a dict, or pandas' frame
+        return list(frame.items())
+    return [(name, frame[name]) for name in column_names(frame)]
+
+
+def _length(column: Any) -> int:
+    if isinstance(column, str | bytes | Mapping | Set):
+        raise TypeError("it has a length, but it is no list of cells")
+    return len(column)
 
 
 def _named_index(frame: Any) -> dict[str, Any]:
@@ -89,6 +127,28 @@ def _named_index(frame: Any) -> dict[str, Any]:
         if name is not None:
             levels[trim(str(name))] = index.get_level_values(level)
     return levels
+
+
+def _type_name(column: Any) -> str:
+    """That of pandas, polars or NumPy; or Arrow's; or none, for a list."""
+    of_arrow = getattr(column, "type", "")
+    return str(getattr(column, "dtype", of_arrow))
+
+
+def _unwrapped(column: Any) -> Any:
+    """Arrow's own array wraps each cell in an object of its own."""
+    return column.to_pylist() if hasattr(column, "to_pylist") else column
+
+
+def _narrowed(cell: Any) -> Any:
+    """A float32 as itself again, or 0.1 would be written as 0.10000000149011612."""
+    return np.float32(cell) if isinstance(cell, float) else cell
+
+
+def _as_in_python(cell: Any) -> Any:
+    """NumPy's numbers of any width as Python's, so that two targets can share one array."""
+    is_plain = isinstance(cell, np.generic) and cell.dtype.kind in "biufU"
+    return cell.item() if is_plain else cell
 
 
 def _written(cell: Any) -> str:
@@ -103,4 +163,6 @@ def _as_float(cell: Any) -> float:
         return cell.total_seconds()
     if isinstance(cell, np.timedelta64):
         return cell / np.timedelta64(1, "s")
-    return float(cell) if isinstance(cell, float | bool | np.bool_) else number(_written(cell))
+    if isinstance(cell, float | bool | np.bool_):
+        return float(cell)
+    return number(_written(cell))

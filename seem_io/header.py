@@ -5,14 +5,31 @@ row of data. A cell fits its column if it comes again there, or is a gap or a nu
 """
 
 import itertools
-import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from typing import NamedTuple
 
+from seem_io.names import unhashed
 from seem_io.table import NUMBER, Row, is_a_target, trim
 
-HASH = re.compile(r"#\s*(?=\S)")  # before a comment or a name; a lone # is a name itself
+
+class Expected(NamedTuple):
+    """The column names that the caller expects to find."""
+
+    names: Collection[str]
+    y_names: bool = False  # any name that marks a target, too
+
+    def test_for(self, rows: list[Row]) -> Callable[[str], bool]:
+        """Whether a cell is such a name. One that these rows lack may be in another letter case."""
+        cells = itertools.chain.from_iterable(row.cells for row in rows)
+        absent = set(self.names).difference(map(str.strip, cells))
+        in_any_case = set(map(str.casefold, absent))
+
+        def is_expected(cell: str) -> bool:
+            is_named = cell in self.names or cell.casefold() in in_any_case
+            return is_named or (self.y_names and is_a_target(cell))
+
+        return is_expected
 
 
 class Line(NamedTuple):
@@ -154,9 +171,3 @@ def is_numbering(names: list[str]) -> bool:
     """Whether these are 0, 1, 2 and so on, as pandas names the columns of an array."""
     written = list(filter(None, names))
     return written == [str(i) for i in range(len(written))]
-
-
-def unhashed(name: str) -> str:
-    """Without the # that may open a header line."""
-    mark = HASH.match(name)
-    return name[mark.end() :] if mark else name

@@ -9,7 +9,7 @@ from numpy import ndarray as Array
 
 from seem_io.columns import Categories, Columns
 from seem_io.matching import matched
-from seem_io.messages import listed
+from seem_io.messages import listed, quoted_if_odd
 from seem_io.table import number
 
 _MAX_CLASSES = 100  # a target with more is a measure
@@ -59,7 +59,7 @@ def _lost_classes(columns: dict[str, Categories], lacking: Array) -> list[str]:
         losses = np.bincount(codes, weights=lacking)
         for c in np.flatnonzero((sizes >= _SMALLEST_CLASS) & (losses > sizes / 2)):
             if classes[c] is not None:
-                lost.append(f"{name} = {classes[c]!r}")
+                lost.append(f"{quoted_if_odd(name)} = {classes[c]!r}")
     return lost
 
 

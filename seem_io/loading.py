@@ -13,7 +13,7 @@ from seem_io.folds import chosen_folds, count_of_folds, is_too_short
 from seem_io.formats import Reading, as_source, inputs_of
 from seem_io.labels import labelled, read_labels
 from seem_io.messages import about, listed, worded_for
-from seem_io.options import Names, Options, Roles, choose_roles, find, split, wanted_by
+from seem_io.options import Names, Options, Roles, choose_roles, expected_by, find, split
 from seem_io.related import folds_for_related_rows, notes_on_folds
 from seem_io.table import trim
 
@@ -96,8 +96,8 @@ def _with_folds(data: Data, file: Columns, roles: Roles, path: Any, options: Opt
 
 
 def _read(path: Any, options: Options) -> tuple[Data, Columns, Roles]:
-    reading = _reading(options)
-    file = reading.open(path, wanted_by(options))
+    reading = _reading(path, options)
+    file = reading.open(path, expected_by(options))
     table = file.table
     nominal = find(table, "--nominal", options.nominal)
     numeric = find(table, "--numeric", options.numeric)
@@ -130,7 +130,7 @@ def _read(path: Any, options: Options) -> tuple[Data, Columns, Roles]:
     return data, file, roles
 
 
-def _reading(options: Options) -> Reading:
+def _reading(path: Any, options: Options) -> Reading:
     """From the options that can be checked before the file is opened."""
     if options.scale not in (None, *SCALES):
         raise ValueError(f"scale must be one of {listed(SCALES)}, not {options.scale!r}")
@@ -144,4 +144,12 @@ def _reading(options: Options) -> Reading:
     if blank and options.labelled_only:
         raise ValueError("--blank keeps the rows that --labelled-only leaves out; choose one")
     missing = None if options.missing is None else split(options.missing)
-    return Reading(options.encoding, missing, options.header, blank, options.labelled_only)
+    return Reading(
+        options.encoding,
+        missing,
+        options.header,
+        blank,
+        options.labelled_only,
+        trained_on="file" if isinstance(path, Path) else "frame",
+        dash_is_minus=False,
+    )

@@ -11,7 +11,10 @@ import numpy as np
 from seem_io.columns import Categories, Columns, Spelling, canonical, recoded
 from seem_io.dates import Dates
 from seem_io.messages import listed
-from seem_io.table import NUMBER, number
+from seem_io.table import NUMBER, PADDED, is_whole, number
+
+_DIGIT = re.compile(r"\d")
+_BAND = re.compile(r"[(\[]\S+, \S+[)\]]")  # as pandas writes one: (0, 18]
 
 
 def matched(file: Columns, name: str, any_case: Collection[str] = ()) -> Categories:
@@ -25,41 +28,57 @@ def matched(file: Columns, name: str, any_case: Collection[str] = ()) -> Categor
     for value, meaning in _meanings(known).items():
         known_by_meaning[meaning].append(value)
     meaning_of = _meanings(written)
-    is_text = file.table.is_text(name)
     exact = set(known)
     by_letters = {value.casefold(): [value] for value in any_case}
+    is_text = file.table.is_text(name)
 
     def candidates(cell: str | None) -> list[Any]:
         if cell is None:
-            hidden = file.table.words_taken_for_gaps(name)
-            return [value for value in [*hidden, None] if value in exact]
+            return [value for value in [*_words_behind_a_null(file, name), None] if value in exact]
         alike = known_by_meaning[meaning_of[cell]] or by_letters.get(cell.casefold(), [])
-        if not is_text:
-            return alike
-        is_a_padded_code = re.fullmatch(r"0\d+", cell)  # programs drop zeros, but add none
-        if cell in exact or is_a_padded_code:
+        if is_text and (cell in exact or PADDED.fullmatch(cell)):  # programs add no zeros
             return [cell]
-        spelling = canonical(cell, Spelling.FREE)
-        return [value for value in alike if canonical(value, Spelling.FREE) == spelling] or alike
+        # Among several, text goes by its spelling, and a number by all its digits.
+        closer = _spelling if is_text else number
+        return [value for value in alike if closer(value) == closer(cell)] or alike
 
     values = []
     for i, cell in enumerate(written):
         found = candidates(cell) or [cell]
         if len(found) > 1:
-            choices = listed(found, 6, lambda value: repr(value or ""), " or ")
-            raise ValueError(
-                f"{file.place(codes == i, name)}: {repr(cell) if cell else 'a gap'} could be "
-                f"{choices} of the training rows; give it as that text"
-            )
+            raise _in_doubt(file.place(codes == i, name), cell, found)
         values.append(found[0])
     return recoded(values, codes, list(dict.fromkeys([*known, *values])))
 
 
+def _spelling(cell: str) -> str:
+    return canonical(cell, Spelling.FREE)
+
+
+def _words_behind_a_null(file: Columns, name: str) -> list[str]:
+    """A null is a gap. But pandas, reading the training file, makes nulls of words such as None.
+
+    An encoder that does not know what it was trained on doubts any frame's nulls, as it always did.
+    """
+    pandas_read_the_file = file.trained_on == "file" and file.table.is_from_pandas(name)
+    if pandas_read_the_file or file.trained_on == "unknown":
+        return file.table.words_taken_for_gaps(name)
+    return []
+
+
+def _in_doubt(place: str, cell: str | None, values: list[Any]) -> ValueError:
+    what = "a gap" if cell is None else repr(cell)
+    choices = listed([value or "" for value in values], 6, comma=" or ")
+    return ValueError(
+        f"{place}: {what} could be {choices} of the training rows; give it as that text"
+    )
+
+
 def _meanings(values: list[Any]) -> dict[str, Any]:
     """For each cell of a column, what all the ways of holding it have in common."""
-    cells = [value for value in values if value is not None]
-    meanings = {cell: _meaning(cell) for cell in cells}
-    with_digits = [cell for cell in cells if meanings[cell] is cell and re.search(r"\d", cell)]
+    meanings = {cell: _meaning(cell) for cell in filter(None, values)}
+    words = [cell for cell, meaning in meanings.items() if meaning == cell]
+    with_digits = list(filter(_DIGIT.search, words))
     seconds, is_doubtful, _ = Dates().read(with_digits)
     for i in np.flatnonzero(np.isfinite(seconds) & ~is_doubtful):
         meanings[with_digits[i]] = "seconds", seconds[i]
@@ -69,10 +88,14 @@ def _meanings(values: list[Any]) -> dict[str, Any]:
 def _meaning(cell: str) -> Any:
     if cell.lower() in ("true", "false"):
         return int(cell.lower() == "true")
-    if cell.isdecimal():
+    if is_whole(cell):
         return Decimal(cell)  # a long code has more digits than a float
+    if _BAND.fullmatch(cell):
+        return "band", re.sub(r"\.0\b", "", cell)  # beside a gap, pandas writes (0.0, 18.0]
     may_be_thousands = re.fullmatch(r"[1-9]\d*,\d{3}", cell)
     if may_be_thousands or not NUMBER.fullmatch(cell):
         return cell
     x = number(cell)
-    return x if x.is_integer() else float(np.float32(x))
+    if x.is_integer():
+        return x
+    return float(np.float32(x))  # a frame may hold only so many of its digits

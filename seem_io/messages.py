@@ -7,15 +7,28 @@ from pathlib import Path
 from typing import Any
 
 OUT_OF_MEMORY = "out of memory; use fewer rows, or give columns to --drop"
+# The argument of `load` for each flag. One that starts with another comes before that one.
 _ARGUMENTS = {
+    "--blank": "blank=",
+    "--drop": "drop=",
     "--folds or folds=": "folds=",
+    "--folds": "folds=",
+    "--groups": "groups=",
     "--labelled-only": "labelled_only=True",
+    "--missing": "missing=",
     "--no-shuffle": "shuffle=False",
+    "--nominal": "nominal=",
+    "--numeric": "numeric=",
     "--predict": "encode",
     "--scale range": "scale='range'",
+    "--scale": "scale=",
     "--shuffle": "shuffle=True",
+    "--targets": "targets=",
+    "--test": "test=",
 }
-_WITH_A_VALUE = "blank|drop|folds|groups|keep|missing|nominal|numeric|scale|targets|test"
+_IN_QUOTES = r"""(?<!\w)('(\\.|[^'\\])*'|"(\\.|[^"\\])*")"""  # as `repr` writes a user's text
+_FLAG = rf"(?<!\S)(?P<flag>{'|'.join(_ARGUMENTS)})"
+_SPACE_BEFORE_ITS_VALUE = r"""( (?=['"]|WORD))?"""
 
 
 class Notes:
@@ -52,17 +65,20 @@ def worded_for(source: Any, message: str) -> str:
     """A frame comes from a caller of `load`, who has arguments in place of flags."""
     if isinstance(source, Path | str):
         return message
-    for flag, argument in _ARGUMENTS.items():
-        message = message.replace(flag, argument)
-    return re.sub(rf"""(?<!\S)--({_WITH_A_VALUE})\b( (?=['"]|WORD))?""", r"\1=", message)
+
+    def as_an_argument(match: re.Match[str]) -> str:
+        """Text in quotes is the user's own. It is matched only so that it stays as it is."""
+        return _ARGUMENTS.get(match["flag"], match[0])
+
+    return re.sub(f"{_IN_QUOTES}|{_FLAG}{_SPACE_BEFORE_ITS_VALUE}", as_an_argument, message)
 
 
 @contextmanager
-def about(source: Any, name: str = "the frame") -> Iterator[None]:
-    """Put the source's name on whatever goes wrong. Rows in memory go by `name`."""
-    name = str(source) if isinstance(source, Path | str) else name
+def about(source: Any, if_in_memory: str = "the frame") -> Iterator[str]:
+    """Put the source's name on whatever goes wrong, and give that name for other messages."""
+    name = str(source) if isinstance(source, Path | str) else if_in_memory
     try:
-        yield
+        yield name
     except (ValueError, OSError) as error:
         message = getattr(error, "strerror", None) or str(error)
         raise ValueError(f"{name}: {worded_for(source, message)}") from error

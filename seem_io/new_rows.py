@@ -15,9 +15,10 @@ from seem_io.columns import Columns
 from seem_io.encoding import Encoding
 from seem_io.features import Features
 from seem_io.formats import Reading, as_source
-from seem_io.header import unhashed
+from seem_io.header import Expected
 from seem_io.matching import matched
 from seem_io.messages import about, listed
+from seem_io.names import columns_named
 from seem_io.numeric import Form, numbers_as_trained
 
 _EMPTY = "no row has a value for {}, so each is answered as a row with a gap there"
@@ -38,6 +39,7 @@ class _Known(NamedTuple):
     strays: Collection[str] = ()  # the words that were gaps among its numbers
     any_case: Collection[str] = ()  # the values that no other equals but for letter case
     has_more_values: bool = False  # which are too rare to be stored
+    rare_strays: float = 0  # the share of its filled cells whose strays are too rare for that
 
 
 class Encoder:
@@ -45,26 +47,24 @@ class Encoder:
 
     def __init__(self, reading: Reading, training: Features, encoding: Encoding) -> None:
         # New rows have no labels, and the names show where their header is.
-        self.reading = Reading(reading.encoding, reading.missing, twins=reading.twins)
+        self.reading = reading._replace(header=None, blank=None, labelled_only=False)
         self.encoding = encoding
         self.names = list(training.features)
         self.known: dict[str, _Known] = {}  # but for features that were empty, and taught nothing
+        self.empty_row = np.full(len(self.names), np.nan)
         for j, (name, values) in enumerate(training.features.items()):
             x = training.cells[:, j]
-            if values is None and not np.isnan(x).all():
-                form = training.forms.get(name, PLAIN)
-                low, high = np.nanmin(x), np.nanmax(x)
-                strays = training.strays.get(name, ())
-                self.known[name] = _Known(None, form, np.isnan(x).any(), low, high, strays)
-            elif values and values != [None]:
-                self.known[name] = _known_values(values, encoding.seen[j], not training.is_older)
-        self.empty_row = np.array([0 if own else np.nan for own in training.features.values()])
+            if values is not None:
+                self.empty_row[j] = 0
+                if values != [None]:
+                    self.known[name] = _known_values(training, name, encoding.seen[j])
+            elif not np.isnan(x).all():
+                self.known[name] = _known_numbers(training, name, x)
 
     def __call__(self, rows: Any) -> Array:
         """A path, a frame or a dict of columns, encoded as X was. Any note comes as a warning."""
         source = as_source(rows)
-        name = str(source) if isinstance(source, Path) else "the new rows"
-        with about(source, name):
+        with about(source, "the new rows") as name:
             file, column_of = self.open(source, targets=[])
             cells = self.cells(file, column_of)
         for note in file.table.notes:
@@ -72,59 +72,99 @@ class Encoder:
         return self.encoding.of(cells)
 
     def open(
-        self, source: Any, targets: Sequence[str], kept: Sequence[str] = ()
+        self, source: Any, targets: Sequence[str], kept: Collection[str] = ()
     ) -> tuple[Columns, dict[str, str]]:
-        """The file, and its column for each name. Only one of the two may start with a #."""
-        wanted = {*self.names, *targets, *kept}
-        file = self.reading.open(source, wanted.__contains__, every_row=not targets)
-        columns = file.table.columns
-        spare = {unhashed(name): name for name in columns if name not in wanted}
-        column_of = {}
-        for name in [*self.known, *targets]:
-            column_of[name] = name if name in columns else spare.get(unhashed(name), "")
-        if absent := [name for name, column in column_of.items() if not column]:
+        """The new rows, and their column for each name that we need."""
+        expected = Expected({*self.names, *targets, *kept})
+        file = self.reading.open(source, expected, every_row=not targets)
+        column_of = columns_named([*self.names, *targets], file.table.columns)
+        needed = [*self.known, *targets]
+        if absent := [name for name in needed if name not in column_of]:
             or_drop = ", or give them to --drop" if isinstance(source, Path) else ""
             raise ValueError(f"the columns {listed(absent)} are missing; add them{or_drop}")
-        new_twins = [own for own in column_of.values() if own not in self.reading.twins]
-        file.table.check_single(new_twins)
-        known = {column_of[name]: own.values for name, own in self.known.items() if own.values}
-        strays = {column_of[name]: own.strays for name, own in self.known.items()}
-        return replace(file, known=known, strays=strays), column_of
+        for name in needed:
+            if name not in self.reading.twins:
+                file.table.check_single([column_of[name]])
+            if self.reading.trained_on != "unknown":  # an older model may have learnt lists as text
+                file.table.check_cells(column_of[name])
+
+        known = {}
+        strays = {}
+        for name, own in self.known.items():
+            known[column_of[name]] = own.values or []
+            strays[column_of[name]] = own.strays
+        file = replace(
+            file,
+            are_new=True,
+            known=known,
+            strays=strays,
+            trained_on=self.reading.trained_on,
+            dash_is_minus=self.reading.dash_is_minus,
+        )
+        return file, column_of
 
     def cells(self, file: Columns, column_of: dict[str, str]) -> Array:
         """The file's rows, in the form of the training cells."""
-        notes = file.table.notes
         cells = np.tile(self.empty_row, (len(file.rows), 1))
         for j, name in enumerate(self.names):
             if name not in self.known or not len(cells):
                 continue
             known = self.known[name]
-            if known.values is None:
-                cells[:, j] = numbers_as_trained(file, column_of[name], known.form)
-                is_gap = np.isnan(cells[:, j])
-                if outside := _far_outside(known, cells[~is_gap, j]):
-                    notes.add(_OTHER_RANGE, f"{name!r} ({outside})")
-            else:
-                column = matched(file, column_of[name], known.any_case)
-                cells[:, j] = column.codes
-                is_gap = column.is_gap()
-                unseen = list(filter(None, column.values[len(known.values) :]))
-                if unseen and not known.has_more_values:
-                    notes.add(_UNSEEN, f"{listed(unseen, 6)} in {name!r}")
+            read = _new_numbers if known.values is None else _new_categories
+            cells[:, j], is_gap = read(file, column_of[name], known)
             if is_gap.any() and not known.had_gaps:
-                notes.add(_UNSEEN, f"a gap in {name!r}")
+                file.table.notes.add(_UNSEEN, f"a gap in {name!r}")
             elif is_gap.all():
-                notes.add(_EMPTY, repr(name))
+                file.table.notes.add(_EMPTY, repr(name))
         return cells
 
 
-def _known_values(values: list[Any], seen: Array, any_case: bool) -> _Known:
+def _known_numbers(training: Features, name: str, x: Array) -> _Known:
+    return _Known(
+        values=None,
+        form=training.forms.get(name, PLAIN),
+        had_gaps=np.isnan(x).any(),
+        low=np.nanmin(x),
+        high=np.nanmax(x),
+        strays=training.strays.get(name, ()),
+        rare_strays=training.rare_strays.get(name, 0),
+    )
+
+
+def _known_values(training: Features, name: str, seen: Array) -> _Known:
     """`seen` are the codes that have a one-hot column. The values after them are not stored."""
+    values = training.features[name]
     stored = values[: int(seen.max()) + 1]
-    spellings = Counter(value.casefold() for value in filter(None, values))
+    spellings = Counter(map(str.casefold, filter(None, values)))
     alone = [value for value in filter(None, stored) if spellings[value.casefold()] == 1]
-    has_more = len(stored) < len(values)
-    return _Known(stored, PLAIN, None in values, 0, 0, (), alone if any_case else (), has_more)
+    return _Known(
+        values=stored,
+        form=PLAIN,
+        had_gaps=None in values,
+        low=0,
+        high=0,
+        any_case=alone if training.ignores_case else (),
+        has_more_values=len(stored) < len(values),
+    )
+
+
+def _new_numbers(file: Columns, name: str, known: _Known) -> tuple[Array, Array]:
+    """The column's numbers, and where its gaps are."""
+    x = numbers_as_trained(file, name, known.form, known.rare_strays)
+    is_gap = np.isnan(x)
+    if outside := _far_outside(known, x[~is_gap]):
+        file.table.notes.add(_OTHER_RANGE, f"{name!r} ({outside})")
+    return x, is_gap
+
+
+def _new_categories(file: Columns, name: str, known: _Known) -> tuple[Array, Array]:
+    """The column's codes, and where its gaps are."""
+    column = matched(file, name, known.any_case)
+    new_values = column.values[len(file.known[name]) :]
+    unseen = list(filter(None, new_values))
+    if unseen and not known.has_more_values:
+        file.table.notes.add(_UNSEEN, f"{listed(unseen, 6)} in {name!r}")
+    return column.codes, column.is_gap()
 
 
 def _far_outside(known: _Known, x: Array) -> str:

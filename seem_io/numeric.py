@@ -4,7 +4,9 @@ Its distinct values are read in their commonest form: plain, with one unit, or a
 times of one kind. If nine tenths read, it holds numbers, and the other cells, its strays, are gaps.
 """
 
+import math
 import random
+import re
 from collections import Counter
 from typing import NamedTuple
 
@@ -12,16 +14,18 @@ import numpy as np
 from numpy import ndarray as Array
 
 from seem import LARGEST
-from seem_io.amounts import PLAIN, Amounts, has_a_fraction, parts_of
+from seem_io.amounts import Amounts, has_a_fraction, parts_of, with_the_dash_as_a_minus
 from seem_io.columns import MOST_VALUES, Categories, Columns
 from seem_io.dates import Dates
 from seem_io.messages import listed
-from seem_io.table import trim
+from seem_io.table import PADDED, trim
 
 Form = Amounts | Dates  # how the numbers of a column are written
 
 _STRAY_SHARE = 0.1  # more are no slips, but a second unit or a kind of value of their own
+_DEVIATIONS = 3  # standard ones, by which a count of strays hardly ever passes its mean
 _SAMPLE = 1000  # distinct values: they show a form's share to about 0.02
+_LETTER = re.compile(r"[^\W\d_]")
 _STRAYS = "read some cells as gaps: {}"
 _NO_NUMBERS = "read no numbers from a column: {}"
 _DOUBTS = {
@@ -36,65 +40,117 @@ class Numbers(NamedTuple):
     strays: Counter[str]  # with the rows that have each
     doubtful: str = ""  # one of them that reads in two ways
 
+    @property
+    def read(self) -> Array:
+        return self.x[np.isfinite(self.x)]
+
     def has_few_strays(self) -> bool:
-        values = len(np.unique(self.x[np.isfinite(self.x)])) if self.strays else 0
-        return len(self.strays) <= _STRAY_SHARE * (values + len(self.strays))
+        if not self.strays:
+            return True
+        distinct = len(np.unique(self.read)) + len(self.strays)
+        return len(self.strays) <= _STRAY_SHARE * distinct
+
+    def mostly_reads(self) -> bool:
+        """Counted by rows, or by distinct values."""
+        return len(self.read) > self.strays.total() or len(np.unique(self.read)) > len(self.strays)
 
     def problem(self, file: Columns, name: str) -> str:
         """Where a stray is, why it does not read, and which others there are."""
         stray = self.doubtful or next(iter(self.strays))
-        place = file.place(np.array([trim(cell) == stray for cell in file.cells(name)]), name)
+        is_the_stray = np.array([trim(cell) == stray for cell in file.cells(name)])
         why = _DOUBTS[type(self.form)] if self.doubtful else f"is not a {self.form}"
-        others = listed((other for other in self.strays if other != stray), 4)
-        return f"{place}: {stray!r} {why}" + (f" (likewise {others})" if others else "")
+        problem = f"{file.place(is_the_stray, name)}: {stray!r} {why}"
+        if others := [other for other in self.strays if other != stray]:
+            problem += f" (likewise {listed(others, 4)})"
+        return problem
 
 
 def numbers_unless_categories(file: Columns, name: str) -> Numbers | None:
-    """A training column. The user's option decides, or else the file's type, or else the rule."""
-    kind = "number" if name in file.numeric else file.table.kind(name)
-    if file.is_said_to_be_nominal(name) or kind == "text":
+    """A training column: find its form, and then decide by how much of it reads."""
+    numbers = _in_the_commonest_form(file, name)
+    if numbers is None:
         return None
-    pattern = file.table.patterns.get(name, "")
-    numbers = None if pattern else _plain_numbers(file, name)
-    if numbers and numbers.has_few_strays():
+    if _holds_numbers(numbers, file, name):
         return _with_a_note(numbers, file, name)
 
-    column = file.as_written(name)
-    values = list(filter(None, column.values))
-    sample = random.Random(0).sample(values, min(len(values), _SAMPLE))  # so that text is quick
-    dates = Dates.like(sample, pattern)
-    as_dates = np.isfinite(dates.read(sample)[0]).sum()
-    as_amounts = np.isfinite(Amounts.like(sample).read(sample, None)[0]).sum()
-    is_a_measure = sum(map(has_a_fraction, sample)) > len(sample) / 2
-    if not kind and not is_a_measure and max(as_dates, as_amounts) <= len(sample) / 2:
-        return None
-    form = dates if pattern or as_dates > as_amounts else Amounts.like(values)
-    numbers = _numbers_in(form, file, name, column)
-
-    read = numbers.x[np.isfinite(numbers.x)]
-    if not kind and not numbers.doubtful and isinstance(form, Amounts) and form.are_bands(read):
-        return None
-    mostly_reads = len(read) > numbers.strays.total() or len(set(read)) > len(numbers.strays)
-    if numbers.has_few_strays() or (kind and mostly_reads):
-        return _with_a_note(numbers, file, name)
     problem = numbers.problem(file, name)
-    if mostly_reads:
+    if numbers.mostly_reads():
         problem += f"; --numeric {name!r} makes gaps of such cells"
-    if kind or (is_a_measure and len(values) > MOST_VALUES):
+    if _cannot_be_categories(file, name):
         raise ValueError(f"{problem}; they are many, so correct them, or give --drop {name!r}")
     file.table.notes.add(_NO_NUMBERS, problem)
     return None
 
 
-def numbers_as_trained(file: Columns, name: str, form: Form) -> Array:
-    """A column of new rows. Here the strays may be a tenth of the filled cells."""
-    if isinstance(form, Dates):
-        form = form._replace(declared=file.table.patterns.get(name, form.declared))
-    numbers = _plain_numbers(file, name) if form == PLAIN else None
-    numbers = numbers or _numbers_in(form, file, name, file.as_written(name))
-    if numbers.strays and numbers.strays.total() > _STRAY_SHARE * sum(map(bool, file.cells(name))):
-        raise ValueError(f"{numbers.problem(file, name)}; correct such cells, or leave them empty")
-    return _with_a_note(numbers, file, name).x
+# ----------------------------------------------------------------------------- Finding the form
+
+
+def _in_the_commonest_form(file: Columns, name: str) -> Numbers | None:
+    """None for a column that is plainly categories: it is said to be, or is words or bands."""
+    is_said = file.is_said_to_be_numeric(name)
+    is_said_to_be_words = file.table.kind(name) == "text" and not is_said
+    if file.is_said_to_be_nominal(name) or is_said_to_be_words:
+        return None
+    pattern = file.table.patterns.get(name, "")
+    plain = None if pattern else _plain_numbers(file, name)
+    if plain and plain.has_few_strays():
+        return plain
+
+    column = file.as_written(name)
+    values = list(filter(None, column.values))
+    sample = _sample_of(values)
+    dates = Dates.like(sample, pattern)
+    as_dates = _count_read(dates.read(sample).x)
+    as_amounts = _count_read(Amounts.like(sample).read(sample, marks=None).x)
+    most_of_it_reads = max(as_dates, as_amounts) > len(sample) / 2
+    if not (is_said or most_of_it_reads or _is_a_measure(sample)):
+        return None
+    if pattern or as_dates > as_amounts:
+        return _numbers_in(dates, file, name, column)
+
+    amounts = Amounts.like(values)
+    numbers = _numbers_in(amounts, file, name, column)
+    may_be_bands = not is_said and not numbers.doubtful
+    return None if may_be_bands and amounts.are_bands(numbers.read) else numbers
+
+
+def _sample_of(values: list[str]) -> list[str]:
+    """So that a long column of text is quickly done with."""
+    return random.Random(0).sample(values, min(len(values), _SAMPLE))
+
+
+def _count_read(x: Array) -> int:
+    return int(np.isfinite(x).sum())
+
+
+def _is_a_measure(values: list[str]) -> bool:
+    """Whether most are numbers with a fraction, in whatever unit."""
+    return sum(map(has_a_fraction, values)) > len(values) / 2
+
+
+# ------------------------------------------------------------------------------------- Deciding
+
+
+def _holds_numbers(numbers: Numbers, file: Columns, name: str) -> bool:
+    if file.is_said_to_be_numeric(name):
+        return numbers.has_few_strays() or numbers.mostly_reads()
+    return numbers.has_few_strays() and not _are_codes(numbers, file, name)
+
+
+def _are_codes(numbers: Numbers, file: Columns, name: str) -> bool:
+    """Whether they are whole numbers with both leading zeros and words among them: 027 and V45."""
+    has_words = any(map(_LETTER.search, numbers.strays))
+    if not has_words or (numbers.read % 1).any():
+        return False
+    cells_read = set(map(str.strip, file.cells(name))).difference(numbers.strays)
+    return any(map(PADDED.fullmatch, cells_read))
+
+
+def _cannot_be_categories(file: Columns, name: str) -> bool:
+    """Whether it is said to hold numbers, or is a measure, of which categories would lose most."""
+    values = list(filter(None, file.as_written(name).values))
+    is_a_large_measure = len(values) > MOST_VALUES and _is_a_measure(_sample_of(values))
+    return file.is_said_to_be_numeric(name) or is_a_large_measure
 
 
 def _with_a_note(numbers: Numbers, file: Columns, name: str) -> Numbers:
@@ -103,31 +159,75 @@ def _with_a_note(numbers: Numbers, file: Columns, name: str) -> Numbers:
     return numbers
 
 
+# ------------------------------------------------------------------------------------- New rows
+
+
+def numbers_as_trained(file: Columns, name: str, form: Form, rare_strays: float) -> Array:
+    """A column of new rows. Here the strays may be a tenth of the filled cells.
+
+    rare_strays  the share of the filled training cells that were strays too rare to be stored.
+                 So many more are allowed, or the training rows themselves could be refused
+    """
+    if isinstance(form, Dates):
+        form = form._replace(declared=file.table.patterns.get(name, form.declared))
+    numbers = _plain_numbers(file, name) if form.is_plain else None
+    if numbers is None:
+        numbers = _numbers_in(form, file, name, file.as_written(name))
+    if not numbers.strays:
+        return numbers.x
+
+    filled = filled_cells(file, name)
+    expected = rare_strays * filled
+    as_in_training = math.ceil(expected + _DEVIATIONS * expected**0.5)
+    if numbers.strays.total() > _STRAY_SHARE * filled + as_in_training:
+        raise ValueError(f"{numbers.problem(file, name)}; correct such cells, or leave them empty")
+    return _with_a_note(numbers, file, name).x
+
+
+def filled_cells(file: Columns, name: str) -> int:
+    return sum(map(bool, file.cells(name)))
+
+
+# ------------------------------------------------------------------------------ Reading the cells
+
+
 def _plain_numbers(file: Columns, name: str) -> Numbers | None:
     """The quick way, for numbers as programs write them, and a few words; else None."""
     is_text = file.table.is_text(name)
     if is_text and not file.marks.are_decimal(name):
         return None
-    gap_words, gap_numbers = file.gaps(name)
     x = file.table.floats(name, file.rows)
-    unread = np.flatnonzero(~(abs(x) <= LARGEST))
-    cells = file.table.cells(name, file.rows[unread]) if len(unread) else []
-    if is_text and (len(set(cells)) > MOST_VALUES or any(parts_of(trim(c)) for c in set(cells))):
+    is_unread = ~(abs(x) <= LARGEST)
+    unread = Counter(file.table.cells(name, file.rows[is_unread]) if is_unread.any() else [])
+    has_another_form = len(unread) > MOST_VALUES or any(map(parts_of, map(trim, unread)))
+    if is_text and has_another_form:
         return None
-    x[unread] = np.nan
-    x[np.isin(x, list(gap_numbers))] = np.nan
-    return Numbers(x, PLAIN, Counter(cell for cell in map(trim, cells) if cell not in gap_words))
+
+    gap_words, gap_numbers = file.gaps(name)
+    x[is_unread | np.isin(x, list(gap_numbers))] = np.nan
+    strays: Counter[str] = Counter()
+    for cell, rows in unread.items():
+        if trim(cell) not in gap_words:
+            strays[trim(cell)] += rows
+    has_fractions = (x % 1 > 0).any()
+    seen_mark = file.marks.in_column(name) if has_fractions else ""
+    return Numbers(x, Amounts(seen_mark=seen_mark), strays)
 
 
 def _numbers_in(form: Form, file: Columns, name: str, column: Categories) -> Numbers:
     cells = [value or "" for value in column.values]  # no form reads a gap
-    counts = np.bincount(column.codes)
+    rows = np.bincount(column.codes)
     if isinstance(form, Dates):
         x, is_doubtful, form = form.read(cells)
     else:
         marks = file.marks if file.table.is_text(name) else None
-        x, is_doubtful, form = form.read(cells, marks, counts)
+        spelled = list(map(with_the_dash_as_a_minus, cells)) if file.dash_is_minus else cells
+        x, is_doubtful, form = form.read(spelled, marks, rows)
     x[is_doubtful | (abs(x) > LARGEST)] = np.nan
-    strays = Counter({cells[i]: counts[i] for i in np.flatnonzero(np.isnan(x)) if cells[i]})
+
+    strays: Counter[str] = Counter()
+    for i in np.flatnonzero(np.isnan(x)):
+        strays[cells[i]] += rows[i]
+    del strays[""]
     doubtful = cells[is_doubtful.argmax()] if is_doubtful.any() else ""
     return Numbers(x[column.codes], form, strays, doubtful)

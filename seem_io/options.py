@@ -3,11 +3,13 @@
 import csv
 import itertools
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from seem_folds import Dealing
-from seem_io.table import UNNAMED, Table, is_a_target, is_whole, trim
+from seem_io.header import Expected
+from seem_io.names import columns_named
+from seem_io.table import UNNAMED, Table, is_whole, trim
 
 Names = str | Iterable[Any] | None  # "a,b", as on the command line, or a list
 _DEALINGS = {None: Dealing.EVEN, True: Dealing.PLAIN, False: Dealing.RUNS}  # by `shuffle`
@@ -50,33 +52,44 @@ def split(option: Names) -> list[str]:
     return list(dict.fromkeys(filter(None, items)))
 
 
+def _items(option: Names) -> list[str]:
+    """Each may be a column's whole name, which can hold commas, or else a list of names."""
+    return [option] if isinstance(option, str) else split(option)
+
+
 def _names(table: Table, option: Names) -> list[str]:
-    """The names in an option. One that is a column's whole name may hold commas."""
-    if isinstance(option, str) and option in table.columns:
-        return [option]
-    return split(option)
+    items = _items(option)
+    whole_names = columns_named(items, table.columns)
+    names = []
+    for item in items:
+        names += [item] if item in whole_names else split(item)
+    return list(dict.fromkeys(names))
+
+
+def possible_names(option: Names) -> set[str]:
+    """What an option may name, before we have seen the columns."""
+    items = _items(option)
+    return set(items).union(*map(split, items))
 
 
 def find(table: Table, flag: str, option: Any) -> list[str]:
-    """The same, if each is one column of the table."""
+    """The columns that an option names. Of two that are called a, the second is a.1."""
     names = _names(table, option)
+    column_of = columns_named(names, table.columns)
     for name in names:
-        if name not in table.columns:
+        if name not in column_of:
             raise ValueError(f"{flag}: there is no column {name!r}; {table.columns_are()}")
-    table.check_single(name for name in names if table.twins.get(name) == name)
-    return names
+    return [column_of[name] for name in names]
 
 
 def _by_position(targets: Names) -> re.Match[str] | None:
     return re.fullmatch(r"(?P<end>first|last):(?P<count>\d+)", str(targets))
 
 
-def wanted_by(options: Options) -> Callable[[str], bool]:
-    """Whether the options lead us to expect a column of some name."""
-    naming = [options.targets, options.nominal, options.numeric, options.drop, options.groups]
-    named = {name for option in naming for name in split(option)}
-    named |= {option for option in naming if isinstance(option, str)}
-    return lambda name: name in named or (options.targets is None and is_a_target(name))
+def expected_by(options: Options) -> Expected:
+    naming = options.targets, options.nominal, options.numeric, options.drop, options.groups
+    names = set[str]().union(*map(possible_names, naming))
+    return Expected(names, y_names=options.targets is None)
 
 
 class Roles(NamedTuple):
@@ -91,14 +104,18 @@ class Roles(NamedTuple):
 def choose_roles(table: Table, options: Options, typed: list[str]) -> Roles:
     """`typed` are the columns that the user has called nominal or numeric."""
     fold = [] if is_whole(options.folds) else find(table, "--folds", options.folds)
+    if options.groups is not None and len(_names(table, options.groups)) != 1:
+        raise ValueError(
+            "--groups takes the name of one column; put the groups in a column, or join several"
+        )
     group = find(table, "--groups", options.groups)
-    if options.groups is not None and len(group) != 1:
-        raise ValueError("--groups takes one column; join several into one first")
     unused = find(table, "--drop", options.drop) + fold
     chosen = _choose_targets(table, options.targets, unused, group)
     for name in set(group) & set(chosen):
         raise ValueError(f"--groups: {name!r} is a target; name another, or --drop {name!r}")
     features = _choose_features(table, {*chosen, *unused, *group}, typed)
+    for name in [*chosen, *features, *fold, *group]:
+        table.check_cells(name)
     return Roles(chosen, features, next(iter(fold), None), next(iter(group), None))
 
 

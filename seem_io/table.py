@@ -1,5 +1,7 @@
 """Named columns of cells, which is what each format is read into."""
 
+import contextlib
+import functools
 import itertools
 import re
 import unicodedata
@@ -15,14 +17,24 @@ from numpy import ndarray as Array
 from seem_io.messages import Notes, listed
 
 NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
+PADDED = re.compile(r"0\d+")  # a whole number with a leading zero, as codes have
 UNNAMED = re.compile(r"Unnamed: [\d.]+")  # pandas' name, and ours, for a column that has none
 MAX_CELLS = 2**30  # in a table: 8 GB as float64
+_RECENT = 1024  # cells whose numbers are kept: words recur, and failing on one is slow
 _CHUNK = 2**15  # cells held as separate strings, which take ten times the room of their text
 
 
 class Row(NamedTuple):
     line: int
     cells: list[str]
+
+
+class Parsed(NamedTuple):
+    """Some cells, as one form of numbers or dates reads them."""
+
+    x: Array  # NaN for a cell that it does not read
+    is_doubtful: Array  # the cells that read in two ways
+    form: Any  # the same form, with what these cells have shown of it
 
 
 @dataclass(frozen=True)
@@ -65,34 +77,42 @@ class Table:
         """A column's declared type: number, category, text, date or duration."""
         return None
 
+    def is_from_pandas(self, name: str) -> bool:
+        return False
+
     def words_taken_for_gaps(self, name: str) -> list[str]:
-        """Those that another program may have turned into this column's gaps."""
+        """Those that pandas may have turned into this column's gaps."""
         return []
 
     def cells(self, name: str, rows: Array) -> list[str]:
         """As they are written. The rows are in rising order."""
         cells = self.columns[name].split("\0")
-        return cells if len(cells) == len(rows) else [cells[i] for i in rows.tolist()]
+        if len(rows) == len(cells):
+            return cells
+        return [cells[i] for i in rows.tolist()]
 
     def floats(self, name: str, rows: Array) -> Array:
         """The same as numbers, with NaN for a cell that is none."""
         cells = self.cells(name, rows)
-        try:  # `float` is twice as quick, but stops at a gap or a comma, and would take 1_000
-            return np.fromiter(map(number if "_" in self.columns[name] else float, cells), float)
-        except ValueError:
-            return np.fromiter(map(number, cells), float)
+        if "_" not in self.columns[name]:  # `float` would take 1_000
+            with contextlib.suppress(ValueError):  # it is twice as quick, but stops at any gap
+                return np.fromiter(map(float, cells), float)
+        remembering = functools.lru_cache(_RECENT)(number)
+        return np.fromiter(map(remembering, cells), float)
 
     def is_text(self, name: str) -> bool:
         """False if the column holds numbers, whose spelling in `cells` is only ours."""
         return self.is_written
 
     def check_single(self, names: Iterable[str]) -> None:
-        for name in filter(self.twins.__contains__, names):
-            written = self.twins[name]
-            places = [j for j, own in enumerate(self.columns, 1) if self.twins.get(own) == written]
-            raise ValueError(
-                f"the name {written!r} stands over columns {listed(places)}; rename one"
-            )
+        """Refuse a name that stands over several columns."""
+        for name in names:
+            if written := self.twins.get(name):
+                written_names = map(self.twins.get, self.columns)
+                places = [j for j, own in enumerate(written_names, 1) if own == written]
+                raise ValueError(
+                    f"the name {written!r} stands over columns {listed(places)}; rename one"
+                )
 
     def place(self, i: int, name: str = "") -> str:
         """How a message refers to row i, or to one of its cells."""
@@ -112,15 +132,23 @@ def is_a_target(name: str) -> bool:
 
 
 def told_apart(written: list[str]) -> tuple[list[str], dict[str, str]]:
-    """The names, with a second "a" as "a.1", as in pandas; and the written one of each twin."""
-    names: dict[str, str] = {}
+    """A name for each column, as in pandas: a second "a" is "a.1", and a blank "Unnamed: 3".
+
+    Also the twins: for each column whose name is used twice, that name.
+    """
+    written = [name or f"Unnamed: {j}" for j, name in enumerate(written)]
     uses = Counter(written)
+    names: dict[str, None] = {}  # a set that keeps its order
+    twins = {}
     for name in written:
-        numbered = (f"{name}.{i}" for i in itertools.count(1))
-        free = (own for own in numbered if own not in uses and own not in names)
-        names[next(free) if name in names else name] = name
-    twins = {own: name for own, name in names.items() if uses[name] > 1}
-    return list(names), {own: name for own, name in twins.items() if not UNNAMED.fullmatch(name)}
+        own = name
+        if name in names:
+            numbered = (f"{name}.{i}" for i in itertools.count(1))
+            own = next(other for other in numbered if other not in uses and other not in names)
+        names[own] = None
+        if uses[name] > 1 and not UNNAMED.fullmatch(name):
+            twins[own] = name
+    return list(names), twins
 
 
 def trim(cell: str) -> str:
@@ -148,15 +176,10 @@ def gather(names: list[str], rows: Iterator[Row]) -> tuple[dict[str, str], Array
     parts: dict[str, list[str]] = {name: [] for name in names}
     lines: list[int] = []
     while chunk := list(itertools.islice(rows, _CHUNK // len(names) + 1)):
-        for line, cells in chunk:
-            lines.append(line)
-            n = len(cells)
-            if n != len(names):
-                where = f"ends before {names[n]!r}" if n < len(names) else f"passes {names[-1]!r}"
-                raise ValueError(
-                    f"row {len(lines)} (line {line}) has {n} cells, not {len(names)}, and {where}; "
-                    "write ? for a missing cell, and quote a cell that holds the separator"
-                )
+        for row in chunk:
+            lines.append(row.line)
+            if len(row.cells) != len(names):
+                raise _of_another_width(row, len(lines), names)
         check_size(len(lines), len(names))
         columns = zip(*(row.cells for row in chunk), strict=True)
         for name, column in zip(names, columns, strict=True):
@@ -166,8 +189,21 @@ def gather(names: list[str], rows: Iterator[Row]) -> tuple[dict[str, str], Array
     return {name: "\0".join(parts.pop(name)) for name in names}, np.array(lines)
 
 
+def _of_another_width(row: Row, place: int, names: list[str]) -> ValueError:
+    n = len(row.cells)
+    where = f"ends before {names[n]!r}" if n < len(names) else f"passes {names[-1]!r}"
+    return ValueError(
+        f"row {place} (line {row.line}) has {n} cells, not {len(names)}, and {where}; "
+        "write ? for a missing cell, and quote a cell that holds the separator"
+    )
+
+
+def are_too_many(cells: int) -> bool:
+    return cells > MAX_CELLS
+
+
 def check_size(rows: int, columns: int) -> None:
-    if rows * columns > MAX_CELLS:
+    if are_too_many(rows * columns):
         size = f"{rows:,} rows by {columns:,} columns"
         raise ValueError(f"{size} pass the limit of 2^30 cells; use fewer rows or columns")
 

@@ -9,7 +9,7 @@ from numpy import ndarray as Array
 
 from seem_io.data import Data
 from seem_io.messages import about, printable
-from seem_io.options import Names, find, split
+from seem_io.options import Names, find, possible_names
 from seem_report.results import Entry
 from seem_report.running import check_sizes, show_progress
 from seem_report.sources import Encoded
@@ -29,7 +29,7 @@ def predictions(entry: Entry, data: Data, request: Request, say: Callable) -> tu
     """The output of --predict, as a name and the cells for each column; and --explain's trace."""
     path, keep, with_probabilities, row = request
     with about(path):  # first, since this may be refused
-        file, column_of = data.encode.open(path, targets=[], kept=split(keep))
+        file, column_of = data.encode.open(path, targets=[], kept=possible_names(keep))
         kept = find(file.table, "--keep", keep)
         for name in set(kept) & set(data.target_names):
             raise ValueError(f"--keep: {name!r} is a target; name another, or --drop {name!r}")

@@ -89,6 +89,7 @@ def _run(entry: Entry, source: Source, with_importance: bool) -> Run:
         predictions.append(trial.Y_hat)
         if importance:
             importance.add(trial)
+        del trial  # or its model would be held while the next is fitted
 
     # A fold may lack a rare class, which flatters its balanced accuracy. All the folds do not.
     run.pooled = target_scores(source.Y[tested], np.concatenate(predictions))

@@ -13,7 +13,7 @@ import numpy as np
 from numpy import ndarray as Array
 
 from metrics import in_order
-from seem import ROWS, as_labels, blocks, column_names, unfitted
+from seem import ROWS, as_labels, blocks, check_predicts, column_names, unfitted
 from seem_folds import FOLDS, Folds, Split, class_codes, each_fold, even_folds
 from seem_io.data import Data
 from seem_io.messages import about, counted
@@ -136,6 +136,7 @@ class Encoded:
     def fit(self, cells: Array, Y: Array) -> Encoded:
         self.encoding = self.data.encoding_for(cells)
         self.model.fit(self.encoding.of(cells), Y)
+        check_predicts(self.model)
         return self
 
     def predict(self, cells: Array) -> Array:

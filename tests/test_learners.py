@@ -560,6 +560,16 @@ def test_a_column_times_any_power_of_ten_costs_a_learner_nothing(learner, kind):
         assert score(power) > usual - 0.04, power
 
 
+@pytest.mark.parametrize("unit", [1, 1e9])
+@pytest.mark.parametrize("span", [3e3, 3e7])
+def test_logistic_regression_finds_the_minute_between_two_raw_times(unit, span):
+    rng = np.random.default_rng(0)
+    start, length = 1.7e9 + span * rng.random(600), 60 * rng.random(600)
+    X = np.column_stack([rng.random(600), np.full(600, 2e5), start * unit, (start + length) * unit])
+    for y in (length > 30, X[:, 0] > 0.5):  # and with no warning
+        assert LogisticRegression().fit(X[:400], y[:400]).score(X[400:], y[400:]) > 0.94
+
+
 @pytest.mark.parametrize("learner", [LinearSVM, SoftmaxRegression])
 def test_shortening_far_out_rows_saves_the_columns_that_hold_a_code(learner):
     scores = []

@@ -6,6 +6,10 @@ from helpers import dataset, peak_bytes, slow_even_folds, slow_folds
 
 import metrics
 from baselines import BR, Majority
+from kram import KRAM
+from seem import SEEM
+from seem_io import load
+from seem_report import compare
 
 
 def test_metrics():
@@ -151,3 +155,29 @@ def test_mistakes_with_groups(options, words):
 def test_a_bad_model_or_seed_is_a_value_error(model, seed):
     with pytest.raises(ValueError, match="model must|seed must"):
         metrics.cross_validate(model, *dataset(30), seed=seed)
+
+
+def test_cross_validating_seem_holds_under_five_copies_of_a_wide_x():
+    X = np.eye(40)[np.random.default_rng(0).integers(40, size=(3000, 15))].reshape(3000, -1)
+    Y = X[:, [0, 40]]
+    folds = slow_folds(3000, 10, 0)[:2]
+    assert peak_bytes(lambda: metrics.cross_validate(SEEM(), X, Y, folds)) < 4.5 * X.nbytes
+
+
+def test_a_pipeline_without_a_predictor_is_told_what_it_lacks():
+    pytest.importorskip("sklearn")
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import StandardScaler
+
+    X, Y = dataset(30)
+    pipeline = make_pipeline(StandardScaler())
+    for job in (
+        lambda: metrics.cross_validate(pipeline, X, Y),
+        lambda: compare({"mine": pipeline}, load({"x": X[:, 0], "y_a": Y[:, 0]})),
+        lambda: BR(pipeline).fit(X, Y),
+        lambda: KRAM(pipeline).fit(X, Y),
+    ):
+        with pytest.raises(
+            ValueError, match="Pipeline has no predict.*classifier as its last step"
+        ):
+            job()

@@ -20,7 +20,7 @@ SIGNATURES = {
     "seem.SEEM": PAIRWISE,
     "seem.LogisticRegression": {"C": 1},
     "seem.LinearSVM": {"C": 1, "seed": 0},
-    "seem.SoftmaxRegression": {"C": 1, "seed": 0},
+    "seem.SoftmaxRegression": {"C": 1},
     "seem.nearest_neighbors": {"X": NEEDED, "k": NEEDED, "queries": None},
     "mdknn.MDKNN": PAIRWISE,
     **{f"baselines.{name}": {"learner": None} for name in ("BR", "CP", "PAIR")},

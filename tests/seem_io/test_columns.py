@@ -3,6 +3,7 @@
 import pytest
 from helpers import (
     ARFF,
+    CLEAN,
     EXPECTED,
     HEADER,
     ROWS,
@@ -72,9 +73,35 @@ def test_the_limit_on_cells_is_inclusive_and_holds_for_x_too(monkeypatch, refuse
     monkeypatch.setattr(seem_io.table, "MAX_CELLS", 2000 * 101)
     assert len(read("a.csv")) == 2001
     monkeypatch.setattr(seem_io.table, "MAX_CELLS", 2000 * 101 - 1)
-    refused("a.csv", saying=["2,000 rows by 101", "limit"])
+    refused("a.csv", saying=["2,000 rows by 101", "limit", "'c' (100), 'x' (1)", "--drop"])
     monkeypatch.setattr(seem_io.table, "MAX_CELLS", 5999)
     refused("a.csv", saying=["2,000 rows by 3", "limit"])
+
+
+def test_a_table_is_refused_as_soon_as_x_is_too_wide(monkeypatch):
+    words = [f"w{i % 50}" for i in range(200)]
+    monkeypatch.setattr(seem_io.table, "MAX_CELLS", 200 * 99)
+    with pytest.raises(ValueError, match="200 rows by 100 columns.*'a' .50., 'b' .50.;"):
+        load(
+            {"a": words, "b": words, "refused later": words, "y_a": words}, numeric="refused later"
+        )
+
+
+def test_an_option_names_a_column_in_any_letter_case_if_only_one_fits():
+    write("Towns,by,their,kind\n" + CLEAN)
+    options = {"targets": "Y_KIND", "nominal": "SIZE", "drop": "Y_level", "groups": "City"}
+    data = load("a.csv", folds=3, **options)
+    assert (list(data.features), data.target_names) == (["size"], ["y_kind"])
+    assert data.features["size"] and data.folding.how == "groups by city"
+    write(changed("city", "Size"))
+    assert list(load("a.csv", drop="Size").features) == ["size"]
+    with pytest.raises(ValueError, match="no column 'SIZE'"):
+        load("a.csv", drop="SIZE")
+
+
+def test_a_name_as_it_is_spelled_shows_the_header_below_one_in_another_case():
+    write("Size,City,Kind,Level\n" + CLEAN.replace("y_", ""))
+    assert read("a.csv", targets="kind,level")[1:] == EXPECTED[1:]
 
 
 def test_options_choose_and_type_columns():

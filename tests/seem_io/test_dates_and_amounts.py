@@ -51,6 +51,10 @@ def test_days(spelling):
         ("%Y%m%dT%H%M%S", 0),
         ("%m/%d/%Y %I:%M %p", 0),
         ("%a %b %d %H:%M:%S UTC %Y", 0),
+        ("%m/%d/%Y, %I:%M:%S\u202f%p", 0),
+        ("%d\xa0%b\xa0%Y\xa0%I:%M\xa0%p\xa0GMT+1", -3600),
+        ("%Y-%m-%d %H:%M:%S,250", 0.25),
+        ("%b %d %H:%M:%S,%Y", 0),
     ],
 )
 def test_moments(spelling, shift):
@@ -84,6 +88,50 @@ def test_the_century_is_cut_at_the_widest_gap_and_is_kept_for_new_rows(first, la
     assert [encode({"x": [cell]}).item() for cell in cells[:: len(cells) - 1]] == seconds(
         [days[0], days[-1]]
     )
+
+
+@pytest.mark.parametrize(
+    ("first", "last"), [(2030, 2055), (1850, 1875), (1890, 1960), (2070, 2070)]
+)
+def test_years_of_four_digits_set_the_century(first, last):
+    days = [datetime.datetime(year, 3, 25) for year in range(first, last + 1)]
+    encode = load(one_column([f"{day:%d/%m/%Y}" for day in days] * 2), scale="none").encode
+    assert encode({"x": [f"{day:%d/%m/%y}" for day in days]}).ravel().tolist() == seconds(days)
+
+
+def test_a_placeholder_among_years_of_two_digits_sets_no_century():
+    assert numbers(["31/12/9999", *(f"{day:%d/%m/%y}" for day in DAYS)])[1:] == seconds(DAYS)
+
+
+@pytest.mark.parametrize(
+    ("spelling", "reason"),
+    [
+        ("{0}/{1}/2024", "dates or times"),
+        ("{0} de marzo de 20{1:02}", "dates or times"),
+        ("2024-{0:02}-{1:02} 09:30 CET", "dates or times"),
+        ("INV-2024-{0:02}{1:02}", "naming the rows"),
+        ("10.{0}.{1}.77", "naming the rows"),
+        ("00:{0:02}:{1:02}:11:22:33", "naming the rows"),
+    ],
+)
+def test_the_note_says_why_a_column_is_left_out(spelling, reason):
+    rows = [[spelling.format(1 + i % 12, 1 + i // 12), i * 7 % 11, i % 2] for i in range(60)]
+    notes = load(write(text_of([["x", "other", "y_a"], *rows])), shuffle=False).notes
+    (note,) = [note for note in notes if "left out 'x'" in note]
+    assert reason in note
+
+
+@pytest.mark.parametrize("spelling", ["{},- €", "CHF {}.-", "€ {},-", "{}.-", "{},-€"])
+def test_a_dash_after_the_decimal_mark_means_no_cents(spelling):
+    cells = [spelling.format(n) for n in (10, 7, -3)]
+    assert numbers(cells) == [10, 7, -3]
+    assert load("a.csv", scale="none").encode({"x": cells[:1]}).tolist() == [[10]]
+
+
+def test_a_dash_after_a_digit_is_a_minus_and_two_dashes_are_no_number():
+    assert numbers(["10.50-", "3.-", "1'200.-"]) == [-10.5, 3, 1200]
+    assert numbers(["1.200,- €", "12,50 €"]) == [1200, 12.5]
+    assert load(one_column(["10,-- €", "12,-- €"])).features["x"] == ["10,-- €", "12,-- €"]
 
 
 def test_one_impossible_day_does_not_put_the_year_first():
@@ -139,7 +187,8 @@ def test_signs_lakhs_and_bare_numbers():
         ("x,z,y_a\n" + '"5,239",1,p\n' * 20 + "950,1,p\n", 5239),
         ("x,z,y_a\n" + '"5,239",1,p\n' * 20 + '950,"0,5",p\n', 5.239),
         ("x,z,y_a\n" + '"5,239",1,p\n' * 19 + "950,1,p\n", None),
-        ("x,z,y_a\n" + '"5,239",1,p\n' * 20, None),
+        ("x,z,y_a\n" + '"5,239",1,p\n' * 20, 5239),
+        ("x,z,y_a\n" + '"5,239",1,p\n' * 19, None),
         ("x,z,y_a\n1.200 €,5,p\n", None),
         ("x;z;y_a\n1.200;5;p\n", None),
         ("x;z;w;y_a\n1.200;0,5;0.5;p\n", None),
@@ -176,7 +225,9 @@ def test_a_mark_before_three_digits_is_settled_by_the_file_or_not_read(text, val
 )
 def test_what_has_no_one_reading_is_categories(cells, words):
     data = load(one_column(cells * 2))
-    assert data.features["x"] == sorted(set(cells)) or len(data.features["x"]) == len(cells) > 100
+    assert sorted(data.features["x"]) == sorted(set(cells))
+    assert [data.features["x"][int(code)] for code in data.cells[:, 0]] == cells * 2
+    assert data.X.shape[1] == min(len(set(cells)), 100)
     assert re.search(words, " ".join(data.notes))
 
 

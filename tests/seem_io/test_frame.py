@@ -109,3 +109,16 @@ def test_messages_name_a_row_and_an_argument(frame):
             load(source, **options)
         said += str(refusal.value)
     assert not re.search("--|line", said)
+
+
+@pytest.mark.parametrize("text", ["--shuffle", "a --drop b", "it's --no-shuffle", "\"x' --predict"])
+def test_a_message_for_a_caller_leaves_the_users_text_as_it_is(text):
+    columns = {text: [text, *np.arange(59) / 7], "y_a": [0, 1] * 30}
+    (note,) = load(columns, shuffle=False).notes
+    assert f"column {text!r}: {text!r} is not" in note
+    with pytest.raises(ValueError) as refusal:
+        load(columns | {text: [text, "b"] * 30}, numeric=text)
+    assert str(refusal.value).endswith(f"give drop={text!r}")
+    lacking = {"x": range(200), text: [text] * 12 + ["b"] * 188, "y": [None] * 12 + [1] * 188}
+    with pytest.raises(ValueError, match=re.escape(f"most of {text!r} = {text!r}; if")):
+        load(lacking, [text, "y"])

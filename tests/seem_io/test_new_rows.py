@@ -24,8 +24,6 @@ AS_DATES = [datetime.date.fromisoformat(day) for day in DAYS]
 @pytest.mark.parametrize(
     ("written", "held", "nominal"),
     [
-        (["None", "Mild"], [np.nan, "Mild"], None),
-        (["NULL", "Mild"], [None, "Mild"], None),
         (["None", ""], ["None", np.nan], None),
         (["True", "False"], [1, 0], None),
         (["TRUE", "FALSE"], [np.True_, np.False_], None),
@@ -58,8 +56,6 @@ def test_values_as_programs_hold_them(written, held, nominal):
 @pytest.mark.parametrize(
     ("written", "held", "words"),
     [
-        (["None", ""], np.nan, "a gap could be 'None' or ''"),
-        (["None", "null"], np.nan, "'None' or 'null'"),
         (["007", "7"], 7, "'007' or '7'"),
         (["1.1", "1.10"], 1.1, "'1.1' or '1.10'"),
         (["07", "007"], "7", "'007' or '07'"),
@@ -119,7 +115,7 @@ def test_a_frame_of_any_usual_type_encodes_as_the_files_own_rows(seed):
         plain.convert_dtypes(),
         plain.astype("category"),
         plain.astype(object),
-        plain.to_dict("list"),
+        plain.fillna({"pain": "None"}).to_dict("list"),
         narrow,
         pd.read_csv("a.csv", parse_dates=["day"]),
         pd.read_csv("a.csv", dtype=str, keep_default_na=False),
@@ -183,3 +179,27 @@ def test_the_manuals_recipe_gives_the_answers_of_predict_from_a_pickle_alone(run
     program += "for row in model.predict(encode('new.csv')): print(*row, sep=',')"
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert done.stdout.splitlines()[1:] == expected and len(expected) == 202, done.stderr
+
+
+def test_a_column_is_found_in_any_letter_case_if_only_one_fits(run):
+    data = load(write(CLEAN))
+    header, rest = CLEAN.split("\n", 1)
+    shouted = write("Towns,by,their,kind\n" + header.upper() + "\n" + rest, "b.csv")
+    assert_array_equal(load("a.csv", test=shouted).test[0], data.X)
+    assert_array_equal(data.encode({"Size": [0.25], "CITY": ["Zürich"]}), data.X[:1])
+    assert_array_equal(data.encode({"size": [0.25], "Size": [9], "city": ["Zürich"]}), data.X[:1])
+    with pytest.raises(ValueError, match="'size' are missing"):
+        data.encode({"SIZE": [0.25], "Size": [9], "city": ["Zürich"]})
+    two = load({"ab": [0.5, 1.5], "Ab": [2.5, 0.5], "y_a": [0, 1]})
+    for rows in ({"AB": [1]}, {"ab": [1]}):
+        with pytest.raises(ValueError, match="'Ab' are missing"):
+            two.encode(rows)
+    out = run("a.csv", "--method", "br", "--predict", shouted, "--keep", "City").out
+    assert out.startswith("CITY,y_kind,y_level\nZürich,")
+
+
+def test_decimal_commas_in_training_are_no_thousands_in_a_large_batch():
+    cells = [f"{i + 1},{100 + i}" for i in range(30)]
+    data = load(write("x;y_a\n" + "".join(f"{cell};p\n" for cell in cells)), scale="none")
+    assert data.X[0, 0] == 1.1
+    assert_array_equal(data.encode({"x": cells}), data.X)

@@ -113,34 +113,95 @@ def test_what_is_said_to_be_a_number_is_one_if_most_of_it_reads():
         load(one_column(["1", "a", "b"] * 5), numeric="x")
 
 
+def kinds_of(argv, capsys):
+    """The counts of numeric and nominal features, or None on a refusal; and the messages."""
+    seem_cli.main([*argv, "--method", "majority", "--folds", "2"])
+    out, err = capsys.readouterr()
+    counts = re.search(r"(\d+) numeric and (\d+) nominal", out)
+    return counts and (int(counts[1]), int(counts[2])), err
+
+
 @pytest.mark.parametrize(
-    "cells",
+    ("cells", "flags"),
     [
-        [f"{i} days 04:{i % 60:02}:00" for i in range(120)],
-        [f"R{i}" for i in range(1200)],
-        [f"s{i % 300}" for i in range(900)],
-        range(120),
-        ["2", "3", "4", "5more"] * 9,
-        ["n.d."] * 50 + AMOUNTS[:8],
-        [f"{x} {'kg' if i % 3 else 'lb'}" for i, x in enumerate(AMOUNTS)],
-        [f"{x} {('B', 'KB', 'MB')[i % 3]}" for i, x in enumerate(AMOUNTS)],
-        [f"{i + 1},{i:03}" for i in range(120)],
-        DAYS,
+        (["2", "3", "4", "5more"] * 9, ["numeric"]),
+        (["n.d."] * 50 + AMOUNTS[:8], ["numeric"]),
+        ([f"{i:03}" if i else "V45" for i in range(40)] * 3, ["numeric"]),
+        ([f"{x} {'kg' if i % 3 else 'lb'}" for i, x in enumerate(AMOUNTS)], ["numeric", "drop"]),
+        ([f"{x} {('B', 'KB', 'MB')[i % 3]}" for i, x in enumerate(AMOUNTS)], ["drop"]),
     ],
-    ids=range(10),
+    ids=range(5),
 )
-def test_each_remedy_works_when_it_is_pasted(cells, capsys):
-    argv = [beside(cells), "--method", "majority", "--folds", "2"]
-    seem_cli.main(argv)
-    remedies = re.findall(r"--(numeric|nominal|drop)( 'x')?", capsys.readouterr().err)
-    assert remedies
-    for flag, name in remedies:
-        assert seem_cli.main([*argv, *shlex.split(f"--{flag} {name or 'x'}")]) == 0
+@pytest.mark.parametrize("header", ["other,x", 'other,"weight, kg"', "other,it's", "a,a", "x,x,x"])
+def test_each_remedy_works_when_it_is_pasted(cells, flags, header, capsys):
+    """The column in question is the second. Under x,x,x it is the first, and two others follow."""
+    is_first = header == "x,x,x"
+    rows = [[cell, i / 7, i / 9] if is_first else [i / 7, cell] for i, cell in enumerate(cells)]
+    write(f"{header},spare,y_a\n" + text_of([*row, 0, i % 2] for i, row in enumerate(rows)))
+    others = len(rows[0]) - 1
+    argv = ["a.csv", "--drop", "spare"]
+    before, said = kinds_of(argv, capsys)
+    assert before == (None if "drop" in flags else (others, 1))
+    remedies = re.findall(r"""--(?:numeric|drop) (?:'.*?'|".*?")""", said)
+    assert [remedy.split()[0] for remedy in remedies] == [f"--{flag}" for flag in flags]
+    for flag, remedy in zip(flags, remedies, strict=True):
+        after, _ = kinds_of([*argv, *shlex.split(remedy)], capsys)
+        assert after == (others + (flag == "numeric"), 0)
+
+
+@pytest.mark.parametrize(
+    ("cells", "option", "before", "after"),
+    [
+        ([f"R{i}" for i in range(1200)], "nominal", 0, 1000),
+        ([f"s{i % 300}" for i in range(900)], "nominal", 100, 300),
+        (range(120), "numeric", 0, 1),
+        (DAYS, "nominal", 1, 200),
+    ],
+    ids=range(4),
+)
+def test_the_option_that_a_note_names_changes_the_column_that_it_names(
+    cells, option, before, after
+):
+    data = load(beside(cells), shuffle=True)
+    (note,) = [note for note in data.notes if f"--{option}" in note]
+    (name,) = re.findall("'(.*?)'", note)
+    assert data.X.shape[1] == 1 + before
+    assert load("a.csv", **{option: name}).X.shape[1] == 1 + after
 
 
 def test_a_second_drop_adds_to_the_first(run):
-    write(text_of([[*"abc", "y_a"], *([i / 7, i / 9, i / 3, i % 2] for i in range(20))]))
-    assert "1 numeric" in run("a.csv", "--drop", "a", "--drop", "b", "--method", "majority").out
+    names = ["a", "b", "c", "d", "weight, kg", "y_a"]
+    write(text_of([names, *([i / 7, i / 9, i / 3, i / 11, i / 13, i % 2] for i in range(20))]))
+    drops = ["--drop", "a,b", "--drop", "weight, kg", "--drop", "c"]
+    assert "1 numeric" in run("a.csv", *drops, "--method", "majority").out
+
+
+def test_a_few_strays_with_units_cost_only_their_cells():
+    data = load(one_column(["12%", "13%", "$5", *AMOUNTS]))
+    assert_array_equal(data.cells[:, 0], [np.nan, np.nan, 5, *AMOUNTS])
+    in_kg = load(one_column(["$5", "7", *(f"{x} kg" for x in AMOUNTS)]))
+    assert_array_equal(in_kg.cells[:, 0], [np.nan, np.nan, *AMOUNTS])
+
+
+@pytest.mark.parametrize(
+    ("first", "last", "are_codes"),
+    [("027", "V45", True), ("027", "28", False), ("27", "V45", False), ("027", "-", False)]
+    + [("027.5", "V45", False)],
+)
+def test_whole_numbers_with_leading_zeros_and_words_are_categories(first, last, are_codes):
+    data = load(one_column([first, *range(400, 440), last] * 2))
+    assert len(data.features["x"] or []) == 42 * are_codes
+
+
+def test_a_column_with_more_strays_than_are_stored_encodes_its_own_rows():
+    cells = [f"<{i}" if i % 5 < 2 else i + 0.5 for i in range(1000)]
+    data = load(one_column(cells), numeric="x")
+    encode = pickle.loads(pickle.dumps(data.encode))
+    with pytest.warns(UserWarning):
+        assert_array_equal(encode("a.csv"), data.X)
+        assert_array_equal(encode({"x": cells[995:997]}), data.X[995:997])
+    with pytest.raises(ValueError, match="'0 lb' is not a"):
+        encode({"x": [f"{i} lb" for i in range(50)]})
 
 
 # ------------------------------------------------------------------------------ Many categories
@@ -195,7 +256,8 @@ def test_two_features_may_share_a_name(refused):
     assert_array_equal(data.encode("a.csv"), data.X)
     without_the_second = load("a.csv", drop="a.2")
     assert_array_equal(without_the_second.encode("a.csv"), data.X[:, [0, 2]])
-    for argv in ("--drop a", "--targets a", "--targets first:1", "--targets a.2"):
+    assert_array_equal(load("a.csv", drop="a").X, data.X[:, 1:])
+    for argv in ("--targets a", "--targets first:1", "--targets a.2"):
         refused("a.csv", *argv.split(), saying=["'a'", "columns 1, 2", "rename"])
     single = load(write(text_of([["a", "b", "a.1", "y_a"], *rows]), "b.csv"), drop="b")
     with pytest.raises(ValueError, match="'a' stands over columns 1, 2"):
