@@ -10,8 +10,17 @@ from typing import Any
 import numpy as np
 from numpy import ndarray as Array
 
-import seem
-from seem import Neighbors, Phi, Trainable, by_dimension, choose_pairs, one_hot, sum_over, train
+from seem import (
+    Method,
+    Neighbors,
+    Phi,
+    Trainable,
+    by_dimension,
+    choose_pairs,
+    one_hot,
+    sum_over,
+    train,
+)
 
 __all__ = ["MDKNN", "ThreeSteps"]
 
@@ -27,10 +36,10 @@ class ThreeSteps:
 
         # Step (II): g_rs learns the pair's combinations from the pair's counts, (m, K_r + K_s).
         self.phi = [Phi(Y[:, [r, s]]) for r, s in pairs]
-        self.g = [
-            L(np.hstack([delta[r], delta[s]]), [phi.codes])[0]
-            for (r, s), phi in zip(pairs, self.phi, strict=True)
-        ]
+        self.g = []
+        for (r, s), phi in zip(pairs, self.phi, strict=True):
+            (g_rs,) = L(np.hstack([delta[r], delta[s]]), [phi.codes])
+            self.g.append(g_rs)
 
         # right[j][i, p] is true if the p-th pair of dimension j gives training row i its label.
         self.right = [y_hat == Y[:, [j]] for j, y_hat in enumerate(self.y_hat(delta))]  # (m, q - 1)
@@ -49,10 +58,10 @@ class ThreeSteps:
 
     def y_hat(self, delta: list[Array]) -> list[Array]:
         """Step (II): for each dimension, the labels that its pair classifiers give it."""
-        answers = [
-            phi.inverse[g.predict(np.hstack([delta[r], delta[s]]))]
-            for (r, s), g, phi in zip(self.pairs, self.g, self.phi, strict=True)
-        ]
+        answers = []
+        for (r, s), g_rs, phi in zip(self.pairs, self.g, self.phi, strict=True):
+            combination = g_rs.predict(np.hstack([delta[r], delta[s]]))  # (n,)
+            answers.append(phi.inverse[combination])  # (n, 2)
         return by_dimension(answers, self.pairs, len(delta[0]))  # each (n, q - 1)
 
     def predict(self, X: Array) -> Array:
@@ -66,7 +75,7 @@ class ThreeSteps:
         return np.column_stack(Y)
 
 
-class MDKNN(seem.Method):
+class MDKNN(Method):
     """Pair classifiers over neighbours' class counts. The arguments are those of `SEEM`.
 
     To change a step, subclass `ThreeSteps`, and name it as `algorithm` in a subclass of MDKNN.

@@ -12,7 +12,7 @@ import os
 import re
 import sys
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Any, NoReturn
@@ -120,18 +120,48 @@ def _arguments(argv: Sequence[str]) -> argparse.Namespace:
         description="Multi-dimensional classification: SEEM and its rivals.",
         allow_abbrev=False,
     )
-    add = parser.add_argument
+    _add_the_files_options(parser.add_argument)
+    _add_the_methods_options(parser.add_argument)
+    _add_the_folds_options(parser.add_argument)
+    _add_the_outputs_options(parser.add_argument)
+    args = parser.parse_intermixed_args(_spelled_out(argv))
+
+    args.files = list(itertools.chain.from_iterable(args.files))  # a pattern gives several
+    args.named = args.method
+    args.method = args.named or ["seem", "br", "majority"]
+    for mistake in _mistakes(args):
+        parser.error(mistake)
+    return args
+
+
+def _add_the_files_options(add: Callable) -> None:
     add("files", metavar="FILE", nargs="+", type=_files, help="CSV, TSV, ARFF or a PALM .mat")
     add("--targets", help="a,b,c or first:N or last:N (default: y_... columns, or an ARFF's -C)")
+    add("--header", metavar="LINE", type=_count, help="the line of a CSV file that has the names")
+    add("--nominal", metavar="COLUMNS", action="append", help="columns to read as categories")
+    add("--numeric", metavar="COLUMNS", action="append", help="columns to read as numbers")
+    add("--drop", metavar="COLUMNS", action="append", help="columns not to learn from")
+    add("--missing", metavar="LIST", help="the cells that mean a gap, in place of ?, NA and so on")
+    add("--blank", metavar="WORD", help="read a missing label as this class, and keep its row")
+    add("--labelled-only", action="store_true", help="leave out every row that lacks a label")
+    add("--scale", choices=SCALES, help="of numbers (default: range, or rank if cells lie far out)")
+    add("--encoding", default="utf-8", help="of the text files (default: utf-8)")
+
+
+def _add_the_methods_options(add: Callable) -> None:
     add(
         "--method",
         type=_methods,
+        default=[],
         help=f"all, or a list from {' '.join(METHODS)} (default: seem,br,majority)",
     )
     add("--learner", choices=LEARNERS, default="lr", help="the multi-class learner (default: lr)")
     add("-k", type=counts, default="10", help="neighbours; 5,10,15 sweeps them (default: 10)")
     add("--partners", metavar="P", type=_count, help="pair each dimension with only P others")
     add("--joint", action="store_true", help="the forest answers with a label vector it has seen")
+
+
+def _add_the_folds_options(add: Callable) -> None:
     add("--test", metavar="FILE", type=Path, help="train on the first file, and score on this one")
     add("--folds", help="a count, or a column of folds (default: a .mat's own, else 10)")
     add("--groups", metavar="COLUMN", help="keep the rows that share a value in one fold")
@@ -142,15 +172,9 @@ def _arguments(argv: Sequence[str]) -> argparse.Namespace:
         "(default: shuffled, but related rows share a fold)",
     )
     add("--seed", type=int, default=0, help="for the folds and the randomised methods (default: 0)")
-    add("--header", metavar="LINE", type=_count, help="the line of a CSV file that has the names")
-    add("--nominal", metavar="COLUMNS", action="append", help="columns to read as categories")
-    add("--numeric", metavar="COLUMNS", action="append", help="columns to read as numbers")
-    add("--drop", metavar="COLUMNS", action="append", help="columns to ignore")
-    add("--missing", metavar="LIST", help="the cells that mean a gap, in place of ?, NA and so on")
-    add("--blank", metavar="WORD", help="read a missing label as this class, and keep its row")
-    add("--labelled-only", action="store_true", help="leave out every row that lacks a label")
-    add("--scale", choices=SCALES, help="of numbers (default: range, or rank if cells lie far out)")
-    add("--encoding", default="utf-8", help="of the text files (default: utf-8)")
+
+
+def _add_the_outputs_options(add: Callable) -> None:
     add("--json", action="store_true", help="print the report as JSON")
     add("--per-target", action="store_true", help="add each target's scores to the report")
     add("--importance", action="store_true", help="add the columns that each target rests on")
@@ -167,33 +191,35 @@ def _arguments(argv: Sequence[str]) -> argparse.Namespace:
     add("--proba", action="store_true", help="add each class's probability to the output")
     add("--explain", metavar="ROW", type=_count, help="trace SEEM on a held-out row, or NEW's")
     add("--version", action="version", version=f"seem-mdc {__version__}")
-    args = parser.parse_intermixed_args(_spelled_out(argv))
-    args.files = [path for matches in args.files for path in matches]
-    args.named = args.method or []
-    args.method = args.named or ["seem", "br", "majority"]
+
+
+def _mistakes(args: argparse.Namespace) -> Iterator[str]:
+    """Options that do not go together, or that need another."""
+    adds_columns = args.keep or args.proba
+    gives_answers = args.predict or args.explain
+    for_a_report = args.plot or args.json or args.per_target or args.importance or args.test
+    several_runs = len(args.files) > 1 or len(args.k) > 1
 
     if args.seed < 0:
-        parser.error("--seed must be 0 or more")
-    if (args.keep or args.proba) and not args.predict:
-        parser.error("--keep and --proba go with --predict")
-    if args.output and args.explain and not args.predict:
-        parser.error("--explain prints its trace; to save it, use > FILE")
-    reporting = args.plot or args.json or args.per_target or args.importance or args.test
-    several = len(args.files) > 1 or len(args.k) > 1
-    if (args.predict or args.explain) and (several or reporting):
-        parser.error(
+        yield "--seed must be 0 or more"
+    if adds_columns and not args.predict:
+        yield "--keep and --proba go with --predict"
+    if gives_answers and (several_runs or for_a_report):
+        yield (
             "--predict and --explain take one FILE, one -k, "
             "and no --plot, --json, --per-target, --importance or --test"
         )
     if args.test and len(args.files) > 1:
-        parser.error("--test takes one FILE to train on")
+        yield "--test takes one FILE to train on"
     if args.joint and "forest" not in args.method:
-        parser.error("--joint goes with --method forest")
-    if args.explain and (args.keep or args.proba) and not args.output:
-        parser.error("--explain prints its trace, so --keep and --proba need -o FILE")
-    if args.explain and args.method[0] != "seem":
-        parser.error("--explain traces SEEM; leave out --method")
-    return args
+        yield "--joint goes with --method forest"
+    if args.explain:
+        if args.output and not args.predict:
+            yield "--explain prints its trace; to save it, use > FILE"
+        if adds_columns and not args.output:
+            yield "--explain prints its trace, so --keep and --proba need -o FILE"
+        if args.method[0] != "seem":
+            yield "--explain traces SEEM; leave out --method"
 
 
 def _spelled_out(argv: Sequence[str]) -> list[str]:

@@ -64,24 +64,7 @@ class ArffTable(Table):
 
 
 def read_arff(path: Path, encoding: str) -> ArffTable:
-    rows = _arff_tokens(read_lines(path, encoding))
-    relation = ""
-    attributes: list[_Attribute] = []
-    for line, tokens in rows:
-        keyword = tokens[0].lower()
-        if keyword == "@relation":
-            relation = " ".join(tokens[1:])
-        elif keyword == "@attribute":
-            attributes.append(_arff_attribute(tokens, rows, line))
-        elif keyword == "@data" and attributes:
-            break
-        else:
-            raise ValueError(f"line {line}: expected @relation NAME, @attribute NAME TYPE or @data")
-    else:
-        raise ValueError("the file has no rows of data; they must follow a line @data")
-    if tokens[1:]:  # as in Weka, the first row may share the line of @data
-        rows = itertools.chain([Row(line, tokens[1:])], rows)
-
+    relation, attributes, rows = _declarations(_arff_tokens(read_lines(path, encoding)))
     if path.is_file():  # a pipe cannot be read twice
         sparse_rows = sum(text.lstrip().startswith("{") for text in read_lines(path, encoding))
         check_size(sparse_rows, len(attributes))  # now, since expanding them would take minutes
@@ -98,6 +81,25 @@ def read_arff(path: Path, encoding: str) -> ArffTable:
         elif kind == "date":
             table.patterns[name] = " ".join(arguments) or _ISO_DATE
     return table
+
+
+def _declarations(rows: Iterator[Row]) -> tuple[str, list[_Attribute], Iterator[Row]]:
+    """The relation's name and the attributes; and the rows that follow @data."""
+    relation = ""
+    attributes: list[_Attribute] = []
+    for line, tokens in rows:
+        keyword = tokens[0].lower()
+        if keyword == "@relation":
+            relation = " ".join(tokens[1:])
+        elif keyword == "@attribute":
+            attributes.append(_arff_attribute(tokens, rows, line))
+        elif keyword == "@data" and attributes:
+            if tokens[1:]:  # as in Weka, the first row may share this line
+                rows = itertools.chain([Row(line, tokens[1:])], rows)
+            return relation, attributes, rows
+        else:
+            raise ValueError(f"line {line}: expected @relation NAME, @attribute NAME TYPE or @data")
+    raise ValueError("the file has no rows of data; they must follow a line @data")
 
 
 def _arff_tokens(lines: Iterator[str]) -> Iterator[Row]:
@@ -145,9 +147,11 @@ def _arff_row(tokens: list[str], omitted: list[str], line: int) -> list[str]:
     cells = ["" if token == "?" else _unquote(token, line) for token in tokens]
     if tokens[0] != "{":
         return cells
-    indices = tokens[1:-1:2]
+
+    indices = tokens[1:-1:2]  # between the braces, indices and values take turns
     values = cells[2:-1:2]
-    if tokens[-1] != "}" or len(indices) != len(values) or len(set(indices)) < len(indices):
+    are_pairs = tokens[-1] == "}" and len(indices) == len(values)
+    if not are_pairs or len(set(indices)) < len(indices):
         raise ValueError(f"line {line}: a sparse row must read {{index value, ...}}, each once")
     row = list(omitted)
     for index, cell in zip(indices, values, strict=True):

@@ -41,11 +41,15 @@ class CsvTable(Table):
         if self.header_was_given or is_numbering(header.row.cells):
             return
         like_labels = any(header.row.cells[j] in targets for j in header.fitting)
-        only_fits = header.fitting == header.filled
-        if like_labels and header.mostly_fits and (only_fits or header.fitting & header.numbers):
+        all_cells_fit = header.fitting == header.filled
+        a_number_fits = bool(header.fitting & header.numbers)
+        is_a_row = header.mostly_fits and (all_cells_fit or a_number_fits)
+        if like_labels and is_a_row:
             raise _not_a_header(header)
+
         lacks_a_name = any(map(UNNAMED.fullmatch, targets))
-        if header.mostly_fits or lacks_a_name or (like_labels and not header.over_numbers):
+        may_be_labels = like_labels and not header.over_numbers
+        if header.mostly_fits or lacks_a_name or may_be_labels:
             self.notes.add(
                 f"took line {header.row.line} as the header, though it resembles the rows or a "
                 "title; --header LINE settles it"
@@ -196,7 +200,8 @@ def _csv_rows(
     reader = csv.reader(lines, delimiter=layout.delimiter, skipinitialspace=True)
     line = start
     for cells in reader:
-        own_lines = list(itertools.islice(as_written, start + reader.line_num - line))
+        next_line = start + reader.line_num
+        own_lines = list(itertools.islice(as_written, next_line - line))
         if len(own_lines) > 1 and _swallows_rows(own_lines, layout):
             raise ValueError(f"a quote on line {line} swallows the rows after it; close it")
         if with_spaces and " " in own_lines[0]:
@@ -204,7 +209,7 @@ def _csv_rows(
             for j, (cell, own) in enumerate(zip(cells, spaced, strict=False)):
                 cells[j] = own if own.lstrip(" ") == cell else cell
         yield Row(line, cells)
-        line += len(own_lines)
+        line = next_line
 
 
 def _swallows_rows(lines: list[str], layout: _Layout) -> bool:
@@ -227,7 +232,9 @@ def _swallows_rows(lines: list[str], layout: _Layout) -> bool:
         under_numbers = (cells[j].strip() for j in numeric)
         return all(NUMBER.fullmatch(cell) or cell in ["", *CSV_GAPS] for cell in under_numbers)
 
-    return len(first) >= layout.width > 1 and sum(map(is_a_row, later)) >= len(later) / 2
+    starts_as_a_row = len(first) >= layout.width > 1
+    goes_on_as_rows = sum(map(is_a_row, later)) >= len(later) / 2
+    return starts_as_a_row and goes_on_as_rows
 
 
 def _column_names(header: list[str], rows: list[Row], wanted: Callable[[str], bool]) -> list[str]:
@@ -253,7 +260,8 @@ def _a_row_may_equal(header: list[str], rows: list[Row]) -> bool:
     values = itertools.zip_longest(*others, fillvalue="")
     is_a_value = [name in column for name, column in zip(header, values, strict=False)]
     only_numbers = all(NUMBER.fullmatch(name) for name in header if name)
-    return len(header) == 1 or only_numbers or (bool(others) and all(is_a_value))
+    all_are_values = bool(others) and all(is_a_value)
+    return len(header) == 1 or only_numbers or all_are_values
 
 
 def _without_another(header: list[str], rows: Iterator[Row]) -> Iterator[Row]:

@@ -93,7 +93,7 @@ class Data(Features):
     @property
     def test(self) -> tuple[Array, Array] | None:
         """The X and Y of the test rows, if there is just one split."""
-        if isinstance(self._training_rows, slice):
+        if self.only_fold is None:
             return None
         _, test = self.only_fold
         return self._encoding.of(self.cells[test]), self.labels[test]
@@ -131,7 +131,8 @@ class Data(Features):
             labels = read_labels_like(file, targets)
             cells = self.encode.cells(file, column_of)
         notes = [f"in {name}, {worded_for(source, note)}" for note in file.table.notes]
-        m = len(self.labels)
+        train = np.arange(len(self.labels))
+        test = len(train) + np.arange(len(labels))
         return replace(
             self,
             inputs=self.inputs + inputs_of(source),
@@ -139,17 +140,19 @@ class Data(Features):
             labels=np.vstack([self.labels, labels]),
             rows=np.concatenate([self.rows, file.rows + 1]),
             notes=self.notes + notes,
-            made_folds=Folds([(np.arange(m), m + np.arange(len(cells)))], "a test file"),
+            made_folds=Folds([(train, test)], "a test file"),
             test_rows=len(cells),
         )
 
     def summary(self) -> str:
         nominal = sum(values is not None for values in self.features.values())
-        others = f"; {self.test_rows} more rows from a test file" if self.test_rows else ""
-        return (
-            f"{len(self.labels) - self.test_rows} rows, {len(self.features) - nominal} numeric "
-            f"and {nominal} nominal features, {counted(len(self.target_names), 'target')}{others}"
-        )
+        numeric = len(self.features) - nominal
+        rows = len(self.labels) - self.test_rows
+        targets = counted(len(self.target_names), "target")
+        summary = f"{rows} rows, {numeric} numeric and {nominal} nominal features, {targets}"
+        if self.test_rows:
+            summary += f"; {self.test_rows} more rows from a test file"
+        return summary
 
     def __repr__(self) -> str:
         return f"{self.name}: {self.summary()}"

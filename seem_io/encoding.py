@@ -20,6 +20,13 @@ class _Numeric(NamedTuple):
     mean: float  # after scaling
 
 
+class _Column(NamedTuple):
+    """One of X."""
+
+    name: str
+    feature: int
+
+
 class Encoding:
     """Fitted on the cells of these features alone.
 
@@ -31,23 +38,29 @@ class Encoding:
         self.numeric: list[_Numeric] = []
         self.flagged: list[int] = []
         self.seen: dict[int, Array] = {}  # the codes in each nominal column
-        numbers, flags, one_hot = [], [], []  # (name, feature) for each column of X
+        numbers: list[_Column] = []
+        flags: list[_Column] = []
+        one_hot: list[_Column] = []
         for j, (name, values) in enumerate(training.features.items()):
             x = training.cells[:, j]
             if values is not None:
-                commonest = commonest_first(x.astype(np.int64))[: training.most_values.get(name)]
+                most = training.most_values.get(name)  # old stored data keeps all
+                commonest = commonest_first(x.astype(np.int64))[:most]
                 self.seen[j] = np.sort(commonest)
-                one_hot += [(f"{name}={values[code] or '?'}", j) for code in self.seen[j]]
+                for code in self.seen[j]:
+                    one_hot.append(_Column(f"{name}={values[code] or '?'}", j))
                 continue
             known = x[~np.isnan(x)]
             scaled = _scaler(known, "rank" if name in training.ranked else training.scale)
-            self.numeric.append(_Numeric(j, scaled, scaled(known).mean() if len(known) else 0))
-            numbers.append((name, j))
+            mean = scaled(known).mean() if len(known) else 0
+            self.numeric.append(_Numeric(j, scaled, mean))
+            numbers.append(_Column(name, j))
             if training.flags_gaps and len(known) < len(x):
                 self.flagged.append(j)
-                flags.append((f"{name} missing", j))
-        self.names = [name for name, _ in numbers + flags + one_hot]
-        self.feature_of = np.array([j for _, j in numbers + flags + one_hot])
+                flags.append(_Column(f"{name} missing", j))
+        columns = numbers + flags + one_hot
+        self.names = [column.name for column in columns]
+        self.feature_of = np.array([column.feature for column in columns])
 
     def of(self, cells: Array) -> Array:
         X = np.empty((len(cells), len(self.names)))

@@ -169,8 +169,10 @@ def _is_a_serial_number(x: Array) -> bool:
         return False
     only_rises = (np.diff(x) > 0).all()
     low, high = np.quantile(x, [0.25, 0.75])
-    steps = (high - low) / np.diff(np.sort(x)).min()
-    return only_rises or len(x) ** 2 / (4 * steps) >= _CROWDED
+    smallest_step = np.diff(np.sort(x)).min()
+    steps = (high - low) / smallest_step
+    ties_by_chance = len(x) ** 2 / (4 * steps)
+    return only_rises or ties_by_chance >= _CROWDED
 
 
 # --------------------------------------------------- Numbers that scaling by range would spoil
@@ -190,17 +192,20 @@ def _needs_ranks(file: Columns, name: str, x: Array, scale: str | None) -> bool:
         return False
     if np.ptp(values) < min(1, _ROUNDING * abs(values).max()):
         file.table.notes.add(_CONSTANT, repr(name))
-    elif scale in (None, "range") and (far := _far_out(values)) is not None:
-        instance = f"{name!r} ({far:g} in {file.place(x == far)})"
-        file.table.notes.add(_FLAT if scale else _RANKED, instance)
-        return scale is None
-    return False
+        return False
+    far = _far_out(values)
+    if far is None or scale not in (None, "range"):
+        return False
+    instance = f"{name!r} ({far:g} in {file.place(x == far)})"
+    file.table.notes.add(_FLAT if scale else _RANKED, instance)
+    return scale is None
 
 
 def _far_out(values: Array) -> float | None:
     """The first or last of these sorted values, if it flattens the bulk of them."""
     n = len(values)
-    bulk = max(2, min(n - 2, int(_BULK * n)))
+    bulk = min(int(_BULK * n), n - 2)  # so that two values can lie outside it
+    bulk = max(bulk, 2)
     ranges = values[bulk - 1 :] - values[: n - bulk + 1]  # of each run of that many values
     if ranges.min() * _FLATTENED >= np.ptp(values):
         return None

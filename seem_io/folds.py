@@ -66,17 +66,19 @@ def _assigned_folds(file: Columns, column: str) -> Folds:
     if not 2 <= len(values) <= MAX_VALUES:
         raise ValueError(f"--folds: column {column!r} must hold from 2 to {MAX_VALUES:,} values")
     order = np.argsort([number(value) for value in values], kind="stable")  # 2 before 10
-    return numbered_folds(order.argsort()[codes], f"the folds in column {column}")
+    fold_of_value = order.argsort()
+    return numbered_folds(fold_of_value[codes], f"the folds in column {column}")
 
 
 def _own_folds(file: Columns) -> Folds:
     """The file's pairs, without the rows that were left out."""
 
     def labelled(rows: Array) -> Array:
-        return file.rows.searchsorted(rows[np.isin(rows, file.rows)])
+        kept = rows[np.isin(rows, file.rows)]
+        return file.rows.searchsorted(kept)  # numbered among those that are left
 
-    kept = [(labelled(train), labelled(test)) for train, test in file.table.folds]
-    return Folds(kept, "the file's own folds")
+    pairs = [(labelled(train), labelled(test)) for train, test in file.table.folds]
+    return Folds(pairs, "the file's own folds")
 
 
 def _without_gaps(file: Columns, name: str, meaning: str) -> Categories:

@@ -43,11 +43,11 @@ class Line(NamedTuple):
     wanted: set[int]  # the names that the options lead us to expect
     over_numbers: bool  # whether a word of it heads a numeric column, which no row's could
     spans: bool  # whether it has about as many cells as the table has columns
-    gaps: int  # the columns that it leaves without a name
+    unnamed: int  # the columns that it leaves without a name
 
     @property
     def is_full(self) -> bool:
-        return self.spans and not self.gaps
+        return self.spans and not self.unnamed
 
     @property
     def names_a_target(self) -> bool:
@@ -60,7 +60,7 @@ class Line(NamedTuple):
 
     @property
     def mostly_fits(self) -> bool:
-        return len(self.fitting) > (len(self.filled) + self.gaps) / 2
+        return len(self.fitting) > (len(self.filled) + self.unnamed) / 2
 
     @property
     def is_plainly_a_row(self) -> bool:
@@ -106,14 +106,14 @@ def _takes_over(lower: Line, upper: Line) -> bool:
         return True
 
     # Any one of these signs can occur in a clean file, but hardly two.
-    only_names = lower.gaps <= upper.gaps and not lower.fitting
+    only_names = lower.unnamed <= upper.unnamed and not lower.fitting
     is_a_comment = upper.row.cells[0].startswith("# ")
     signs = [only_names, lower.over_numbers, is_a_comment]
     if lower.spans and sum(signs) >= 2:
         return True
 
     # It names more of the columns: the upper line leaves some blank, or gives several one name.
-    fills_more = lower.gaps < upper.gaps
+    fills_more = lower.unnamed < upper.unnamed
     tells_them_apart = upper.repeats_a_name and lower.names_a_target and not lower.recurring
     return lower.spans and (fills_more or tells_them_apart) and not upper.names_a_target
 
@@ -122,18 +122,20 @@ def look_at(
     rows: list[Row], width: int, wanted: Callable[[str], bool], gap_words: Collection[str]
 ) -> Iterator[Line]:
     """The first rows of a file whose table is about `width` cells wide."""
-    rows = [Row(row.line, [trim(cell) for cell in row.cells]) for row in rows]
-    table = itertools.zip_longest(*(row.cells for row in rows), fillvalue="")
-    counts = [Counter(column) for column in table]
+    rows = [Row(line, list(map(trim, cells))) for line, cells in rows]
+    columns = itertools.zip_longest(*(row.cells for row in rows), fillvalue="")
+    counts = [Counter(column) for column in columns]
     is_numeric = [_is_numeric(column, gap_words) for column in counts]
     in_use = {j for j, column in enumerate(counts[:width]) if any(column)}
     return (_line(row, counts, is_numeric, in_use, wanted, gap_words) for row in rows)
 
 
 def _is_numeric(column: Counter[str], gap_words: Collection[str]) -> bool:
-    numbers = sum(count for cell, count in column.items() if NUMBER.fullmatch(cell))
-    words = [cell for cell in column if cell and cell not in gap_words]
-    return numbers > 1 and all(column[word] == 1 or NUMBER.fullmatch(word) for word in words)
+    """Whether it has two numbers or more, and no word twice: a title's or a header's comes once."""
+    numbers = set(filter(NUMBER.fullmatch, column))
+    words = set(column) - numbers - {"", *gap_words}
+    count_of_numbers = sum(column[cell] for cell in numbers)
+    return count_of_numbers > 1 and all(column[word] == 1 for word in words)
 
 
 def _line(
@@ -154,6 +156,9 @@ def _line(
     unnamed = in_use - set(cells)
     is_one_short = len(row.cells) == len(in_use) - 1
     heads_row_numbers = counts[0]["1"] == 1 and (is_one_short or 0 in unnamed)
+
+    is_long_enough = len(row.cells) >= len(in_use) - 1
+    new_words = set(cells) - fitting
     return Line(
         row,
         filled=set(cells),
@@ -161,9 +166,9 @@ def _line(
         recurring=recurring,
         fitting=fitting,
         wanted={j for j, cell in cells.items() if wanted(cell) or wanted(unhashed(cell))},
-        over_numbers=any(is_numeric[j] for j in set(cells) - fitting),
-        spans=len(row.cells) >= len(in_use) - 1 and 1 < len(cells) <= len(in_use),
-        gaps=max(len(unnamed) - heads_row_numbers, 0),
+        over_numbers=any(is_numeric[j] for j in new_words),
+        spans=is_long_enough and 1 < len(cells) <= len(in_use),
+        unnamed=max(len(unnamed) - heads_row_numbers, 0),
     )
 
 

@@ -57,7 +57,8 @@ def _lost_classes(columns: dict[str, Categories], lacking: Array) -> list[str]:
     for name, (classes, codes) in columns.items():
         sizes = np.bincount(codes)
         losses = np.bincount(codes, weights=lacking)
-        for c in np.flatnonzero((sizes >= _SMALLEST_CLASS) & (losses > sizes / 2)):
+        is_lost = (sizes >= _SMALLEST_CLASS) & (losses > sizes / 2)
+        for c in np.flatnonzero(is_lost):
             if classes[c] is not None:
                 lost.append(f"{quoted_if_odd(name)} = {classes[c]!r}")
     return lost
@@ -72,10 +73,12 @@ def read_labels(file: Columns, targets: list[str]) -> Array:
         _check_target(file, name, column)
         Y.append(column.as_text())
         if file.table.may_hold_totals:
-            for c in np.flatnonzero(np.bincount(column.codes) == 1):
-                row = file.rows[(column.codes == c).argmax()]
+            sizes = np.bincount(column.codes)
+            for c in np.flatnonzero(sizes == 1):
+                (row,) = file.rows[column.codes == c]
                 lone_labels[row].append(f"{name} = {column.values[c]!r}")
-    for row in sorted(lone_labels, key=lambda row: (-len(lone_labels[row]), row)):
+    oddest_first = sorted(lone_labels, key=lambda row: (-len(lone_labels[row]), row))
+    for row in oddest_first:
         labels = listed(lone_labels[row], 4, str)
         file.table.notes.add(_SINGLE, f"{file.table.place(row)} has {labels}")
     return np.column_stack(Y)
@@ -114,24 +117,27 @@ def check_look_alikes(file: Columns, name: str, column: Categories, is_target: b
     """Values that may be one, typed in two ways. Labels are refused, unless they are codes."""
     values, codes = column
     counts = np.bincount(codes, minlength=len(values))
-    row_of = dict(zip(codes[::-1].tolist(), file.rows[::-1].tolist(), strict=True))  # the first
+    first_row = np.full(len(values), len(codes))
+    np.minimum.at(first_row, codes, np.arange(len(codes)))
     first_with_look: dict[str, int] = {}
     for i, value in enumerate(filter(None, values)):  # a gap is last
-        words = unicodedata.normalize("NFKC", value).casefold().split()
-        look = " ".join(words).rstrip(".")
-        if value.isdecimal():
-            look = look.lstrip("0")
-        other = first_with_look.setdefault(look, i)
-        if other == i:
+        other = first_with_look.setdefault(_look_of(value), i)
+        if other == i or not counts[[i, other]].any():  # then both are another file's
             continue
         rare, common = sorted([i, other], key=counts.item)
-        if not counts[common]:
-            continue  # both are another file's
         if not counts[rare]:
             rare, common = common, rare  # so that the place is in this file
         a, b = values[rare], values[common]
         how = "letter case" if a.casefold() == b.casefold() else "how they are typed"
-        clash = f"{file.table.place(row_of[rare], name)}: {a!r} and {b!r} differ only in {how}"
+        place = file.table.place(file.rows[first_row[rare]], name)
+        clash = f"{place}: {a!r} and {b!r} differ only in {how}"
         if is_target and not value.isdecimal():
             raise ValueError(f"{clash}; spell them alike, or keep them with --nominal {name!r}")
         file.table.notes.add(_CLASH, clash)
+
+
+def _look_of(value: str) -> str:
+    """Without its letter case, extra spaces and last full stop; or a code's leading zeros."""
+    words = unicodedata.normalize("NFKC", value).casefold().split()
+    look = " ".join(words).rstrip(".")
+    return look.lstrip("0") if value.isdecimal() else look

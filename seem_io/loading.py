@@ -12,7 +12,7 @@ from seem_io.features import read_features
 from seem_io.folds import chosen_folds, count_of_folds, is_too_short
 from seem_io.formats import Reading, as_source, inputs_of
 from seem_io.labels import labelled, read_labels
-from seem_io.messages import about, listed, worded_for
+from seem_io.messages import about, listed, name_of, worded_for
 from seem_io.options import Names, Options, Roles, choose_roles, expected_by, find, split
 from seem_io.related import folds_for_related_rows, notes_on_folds
 from seem_io.table import trim
@@ -64,19 +64,19 @@ def load(
     return load_with(as_source(path), options)
 
 
-def load_with(path: Any, options: Options, to_score: bool = True) -> Data:
+def load_with(source: Any, options: Options, to_score: bool = True) -> Data:
     """Unless it is `to_score`, the data gets no folds, and no notes that concern a score."""
-    with about(path):
-        data, file, roles = _read(path, options)
+    with about(source):
+        data, file, roles = _read(source, options)
     if to_score:
-        data = _with_folds(data, file, roles, path, options)
-    data.notes = [worded_for(path, note) for note in data.notes]
+        data = _with_folds(data, file, roles, source, options)
+    data.notes = [worded_for(source, note) for note in data.notes]
     data.labels = file.table.typed_labels(data.labels, data.target_names)
     return data
 
 
-def _with_folds(data: Data, file: Columns, roles: Roles, path: Any, options: Options) -> Data:
-    with about(path):
+def _with_folds(data: Data, file: Columns, roles: Roles, source: Any, options: Options) -> Data:
+    with about(source):
         data.made_folds = chosen_folds(file, roles, options, data.labels)
     for name, y in zip(roles.targets, data.labels.T, strict=True):
         if (y == y[0]).all():
@@ -84,20 +84,20 @@ def _with_folds(data: Data, file: Columns, roles: Roles, path: Any, options: Opt
     data.notes = list(file.table.notes)
 
     if options.test is not None:
-        as_written = [name for name in roles.targets if file.is_said_to_be_nominal(name)]
-        data = data.with_test_rows(as_source(options.test), as_written)
+        nominal_targets = list(filter(file.is_said_to_be_nominal, roles.targets))
+        data = data.with_test_rows(as_source(options.test), nominal_targets)
     if data.made_folds is not None:
         data.notes += notes_on_folds(data)
     elif not is_too_short(file, options):
-        with about(path):
+        with about(source):
             data.made_folds, notes = folds_for_related_rows(data, file, count_of_folds(options))
         data.notes += notes
     return data
 
 
-def _read(path: Any, options: Options) -> tuple[Data, Columns, Roles]:
-    reading = _reading(path, options)
-    file = reading.open(path, expected_by(options))
+def _read(source: Any, options: Options) -> tuple[Data, Columns, Roles]:
+    reading = _reading(source, options)
+    file = reading.open(source, expected_by(options))
     table = file.table
     nominal = find(table, "--nominal", options.nominal)
     numeric = find(table, "--numeric", options.numeric)
@@ -106,8 +106,9 @@ def _read(path: Any, options: Options) -> tuple[Data, Columns, Roles]:
     roles = choose_roles(table, options, nominal + numeric)
 
     for name in roles.features:
-        if table.twins.get(name, name) != name:
-            table.notes.add(_TWICE, f"a later {table.twins[name]!r} is {name!r}")
+        written = table.twins.get(name, name)
+        if written != name:
+            table.notes.add(_TWICE, f"a later {written!r} is {name!r}")
 
     file = replace(file, nominal=set(nominal), numeric=set(numeric))
     file = labelled(file, roles.targets, reading.blank, reading.labelled_only)
@@ -115,9 +116,9 @@ def _read(path: Any, options: Options) -> tuple[Data, Columns, Roles]:
     scale = "none" if table.is_scaled and options.scale != "rank" else options.scale
     features = read_features(file, roles.features, scale)
     data = Data(
-        path=path if isinstance(path, Path) else Path("the frame"),
-        name=path.stem if isinstance(path, Path) else "frame",
-        inputs=inputs_of(path),
+        path=Path(name_of(source)),
+        name=source.stem if isinstance(source, Path) else "frame",
+        inputs=inputs_of(source),
         labels=labels,
         target_names=roles.targets,
         rows=file.rows + 1,
@@ -130,7 +131,7 @@ def _read(path: Any, options: Options) -> tuple[Data, Columns, Roles]:
     return data, file, roles
 
 
-def _reading(path: Any, options: Options) -> Reading:
+def _reading(source: Any, options: Options) -> Reading:
     """From the options that can be checked before the file is opened."""
     if options.scale not in (None, *SCALES):
         raise ValueError(f"scale must be one of {listed(SCALES)}, not {options.scale!r}")
@@ -150,6 +151,6 @@ def _reading(path: Any, options: Options) -> Reading:
         options.header,
         blank,
         options.labelled_only,
-        trained_on="file" if isinstance(path, Path) else "frame",
+        trained_on="file" if isinstance(source, Path) else "frame",
         dash_is_minus=False,
     )

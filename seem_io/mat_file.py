@@ -2,14 +2,19 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy import ndarray as Array
 
 from seem_io.table import Table, is_whole
 
-_Matrices = tuple[Array, Array, list[tuple[Array, Array]], bool]  # X, Y, folds, and if X is scaled
+
+class _Matrices(NamedTuple):
+    X: Array
+    Y: Array
+    folds: list[tuple[Array, Array]]
+    is_scaled: bool
 
 
 @dataclass(frozen=True)
@@ -77,9 +82,13 @@ def _palm(mat: dict[str, Any]) -> _Matrices:
     folds = []
     for cell in np.ravel(mat.get("idx_folds", [])):
         fold = np.ravel(cell)[0]
-        train, test = (fold[side].ravel().astype(np.int64) - 1 for side in ("train", "test"))
-        folds.append((train, test))
-    return X, Y, folds, True
+        folds.append((_from_0(fold["train"]), _from_0(fold["test"])))
+    return _Matrices(X, Y, folds, is_scaled=True)
+
+
+def _from_0(rows: Array) -> Array:
+    """MATLAB counts from 1."""
+    return rows.ravel().astype(np.int64) - 1
 
 
 def _one_split(mat: dict[str, Any]) -> _Matrices:
@@ -93,7 +102,7 @@ def _one_split(mat: dict[str, Any]) -> _Matrices:
     outside = (X_train < 0) | (X_train > 1)
     X = np.vstack([X_train, X_test])
     Y = np.vstack([Y_train, Y_test])
-    return X, Y, [fold], not outside.any()
+    return _Matrices(X, Y, [fold], is_scaled=not outside.any())
 
 
 def _dense(A: Any) -> Array:

@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Any
 
 OUT_OF_MEMORY = "out of memory; use fewer rows, or give columns to --drop"
+_THE_FRAME = "the frame"
+
 # The argument of `load` for each flag. One that starts with another comes before that one.
 _ARGUMENTS = {
     "--blank": "blank=",
@@ -45,14 +47,18 @@ class Notes:
 
     def __iter__(self) -> Iterator[str]:
         for note, instances in self._instances.items():
-            yield note.format(listed(instances, 6, str, "; ")) if instances else note
+            if instances:
+                note = note.format(listed(instances, 6, show=str, comma="; "))
+            yield note
 
 
 def listed(items: Iterable[Any], most: int = 40, show: Callable = repr, comma: str = ", ") -> str:
     """The items for a message, with the middle left out if there are too many."""
     shown = list(map(show, items))
     if len(shown) > most:
-        shown[most // 2 : -most // 2] = [f"... {len(shown) - most:,} more ..."]
+        first = shown[: most // 2]
+        last = shown[len(first) - most :]
+        shown = [*first, f"... {len(shown) - most:,} more ...", *last]
     return comma.join(shown)
 
 
@@ -73,10 +79,14 @@ def worded_for(source: Any, message: str) -> str:
     return re.sub(f"{_IN_QUOTES}|{_FLAG}{_SPACE_BEFORE_ITS_VALUE}", as_an_argument, message)
 
 
+def name_of(source: Any, if_in_memory: str = _THE_FRAME) -> str:
+    return str(source) if isinstance(source, Path | str) else if_in_memory
+
+
 @contextmanager
-def about(source: Any, if_in_memory: str = "the frame") -> Iterator[str]:
+def about(source: Any, if_in_memory: str = _THE_FRAME) -> Iterator[str]:
     """Put the source's name on whatever goes wrong, and give that name for other messages."""
-    name = str(source) if isinstance(source, Path | str) else if_in_memory
+    name = name_of(source, if_in_memory)
     try:
         yield name
     except (ValueError, OSError) as error:
@@ -91,6 +101,7 @@ def counted(count: int | str, noun: str) -> str:
 
 
 def printable(text: str) -> str:
+    """With an escape, such as \\n, for each character that a terminal would act on."""
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
 
 

@@ -12,6 +12,7 @@ from seem_io.names import columns_named
 from seem_io.table import UNNAMED, Table, is_whole, trim
 
 Names = str | Iterable[Any] | None  # "a,b", as on the command line, or a list
+_BY_POSITION = re.compile(r"(?P<end>first|last):(?P<count>\d+)")
 _DEALINGS = {None: Dealing.EVEN, True: Dealing.PLAIN, False: Dealing.RUNS}  # by `shuffle`
 
 
@@ -82,13 +83,11 @@ def find(table: Table, flag: str, option: Any) -> list[str]:
     return [column_of[name] for name in names]
 
 
-def _by_position(targets: Names) -> re.Match[str] | None:
-    return re.fullmatch(r"(?P<end>first|last):(?P<count>\d+)", str(targets))
-
-
 def expected_by(options: Options) -> Expected:
     naming = options.targets, options.nominal, options.numeric, options.drop, options.groups
-    names = set[str]().union(*map(possible_names, naming))
+    names: set[str] = set()
+    for option in naming:
+        names |= possible_names(option)
     return Expected(names, y_names=options.targets is None)
 
 
@@ -103,34 +102,34 @@ class Roles(NamedTuple):
 
 def choose_roles(table: Table, options: Options, typed: list[str]) -> Roles:
     """`typed` are the columns that the user has called nominal or numeric."""
-    fold = [] if is_whole(options.folds) else find(table, "--folds", options.folds)
     if options.groups is not None and len(_names(table, options.groups)) != 1:
         raise ValueError(
             "--groups takes the name of one column; put the groups in a column, or join several"
         )
+    # Each of these two lists has one column, or none.
     group = find(table, "--groups", options.groups)
+    fold = [] if is_whole(options.folds) else find(table, "--folds", options.folds)
+
     unused = find(table, "--drop", options.drop) + fold
-    chosen = _choose_targets(table, options.targets, unused, group)
-    for name in set(group) & set(chosen):
+    targets = _choose_targets(table, options.targets, unused, group)
+    for name in set(group) & set(targets):
         raise ValueError(f"--groups: {name!r} is a target; name another, or --drop {name!r}")
-    features = _choose_features(table, {*chosen, *unused, *group}, typed)
-    for name in [*chosen, *features, *fold, *group]:
+    features = _choose_features(table, {*targets, *unused, *group}, typed)
+    for name in [*targets, *features, *fold, *group]:
         table.check_cells(name)
-    return Roles(chosen, features, next(iter(fold), None), next(iter(group), None))
+    return Roles(targets, features, _first_of(fold), _first_of(group))
+
+
+def _first_of(names: list[str]) -> str | None:
+    return next(iter(names), None)
 
 
 def _choose_targets(table: Table, targets: Names, unused: list[str], group: list[str]) -> list[str]:
     if len(table.columns) == 1:
         remedy = "separate them by commas, semicolons, tabs or |" if table.is_written else "add one"
         raise ValueError(f"there is one column only; {remedy}")
-    if position := _by_position(targets):
-        passed_over = {*unused, *group, *_index_columns(table)}
-        names = [name for name in table.columns if name not in passed_over]
-        q = int(position["count"])
-        if not 0 < q < len(names):
-            raise ValueError(f"--targets {targets} must take from 1 to {len(names) - 1} columns")
-        chosen = names[:q] if position["end"] == "first" else names[-q:]
-        table.check_header(chosen)
+    if position := _BY_POSITION.fullmatch(str(targets)):
+        chosen = _at_one_end(table, position, passed_over={*unused, *group})
     elif targets is None:
         chosen = table.own_targets()
     else:
@@ -142,6 +141,18 @@ def _choose_targets(table: Table, targets: Names, unused: list[str], group: list
             f"no targets; {table.columns_are()}; name them with --targets a,b,c or last:N"
         )
     table.check_single(chosen)
+    return chosen
+
+
+def _at_one_end(table: Table, position: re.Match[str], passed_over: set[str]) -> list[str]:
+    """The targets first:N or last:N."""
+    passed_over = passed_over.union(_index_columns(table))
+    names = [name for name in table.columns if name not in passed_over]
+    q = int(position["count"])
+    if not 0 < q < len(names):
+        raise ValueError(f"--targets {position[0]} must take from 1 to {len(names) - 1} columns")
+    chosen = names[:q] if position["end"] == "first" else names[-q:]
+    table.check_header(chosen)
     return chosen
 
 

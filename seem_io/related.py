@@ -145,8 +145,10 @@ def _fingerprints(columns: Iterable[Array], m: int, rng: np.random.Generator) ->
 def _tested_and_trained_on(fingerprints: Array, fold_of: Array) -> int:
     """How many test rows have an equal outside their fold."""
     _, first, kind = np.unique(fingerprints, return_index=True, return_inverse=True)
-    kinds_in_two_folds = kind[fold_of != fold_of[first][kind]]
-    return int(np.isin(kind[fold_of >= 0], kinds_in_two_folds).sum())
+    fold_of_first_equal = fold_of[first[kind]]
+    kinds_in_two_folds = kind[fold_of != fold_of_first_equal]
+    tested = kind[fold_of >= 0]
+    return int(np.isin(tested, kinds_in_two_folds).sum())
 
 
 # -------------------------------------------------------------------------------- Rows in order

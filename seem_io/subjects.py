@@ -49,7 +49,8 @@ def find_subjects(file: Columns, targets: list[str], Y: Array) -> tuple[str, Arr
 
     for name in _candidates(sample, names, Y[drawn]):
         codes = _codes_as_written(file, name)
-        if _sizes(codes).mean() >= _ROWS_PER_SUBJECT:  # which a sample does not show
+        sizes = _sizes(codes)
+        if len(sizes) and sizes.mean() >= _ROWS_PER_SUBJECT:  # which a sample does not show
             return name, _subject_of_each_row(file, name, codes == _GAP)
     return None
 
@@ -62,15 +63,20 @@ def _candidates(sample: Columns, names: list[str], Y: Array) -> Iterator[str]:
     shuffled = np.random.default_rng(0).permutation(m)
     chance = _chance(codes[shuffled[:_MOST_PAIRS]])
 
+    K = np.array([len(np.unique(y)) for y in Y.T])
     counts = map(_count_of_subjects, written)
     for count, name, j in sorted(zip(counts, names, itertools.count(q))):
         if not count:
             continue
         pairs = _pairs_with_one_value(codes[:, j], shuffled)
         kappa = _kappa(codes, pairs, chance)
+        is_fixed = kappa > _FIXED
         gives_a_target_away = kappa[:q].max() >= _LEAKING
-        fixes_others = np.count_nonzero(np.delete(kappa, j) > _FIXED) >= _FIXED_COLUMNS
-        if gives_a_target_away and fixes_others and not _is_a_measure(sample, name):
+        fixes_others = np.delete(is_fixed, j).sum() >= _FIXED_COLUMNS
+        # A code for each class is that target again. Its groups would hide whole classes.
+        is_a_target = (is_fixed[:q] & (K >= len(_sizes(codes[:, j])))).any()
+        behaves_so = gives_a_target_away and fixes_others and not is_a_target
+        if behaves_so and not _is_a_measure(sample, name):
             yield name
 
 
@@ -132,7 +138,7 @@ def _is_a_measure(file: Columns, name: str) -> bool:
     """Whether the column holds numbers with a fraction, which name nobody."""
     try:
         numbers = numbers_unless_categories(file, name)
-    except ValueError:  # as a feature it would be refused: it is a measure in two units, say
+    except Exception:  # a dropped one may be a measure in two units, say, which is refused
         return True
     return numbers is not None and bool((numbers.x % 1 > 0).any())
 

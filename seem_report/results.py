@@ -8,6 +8,7 @@ import numpy as np
 from numpy import ndarray as Array
 
 from metrics import METRICS, paired_t_test
+from seem_io.messages import counted
 from seem_report.settings import Settings
 
 TITLES = dict(zip(METRICS, ["Hamming score", "Exact match", "Sub-exact match"], strict=True))
@@ -140,11 +141,19 @@ def legend(first: str, win: str, loss: str) -> str:
 def settings_text(runs: list[Run]) -> list[str]:
     """The learners, ks and numbers of partners, of only the methods that use them."""
     parts = []
-    for name, form in {"learner": "learner {}", "k": "k = {}", "partners": "{} partners"}.items():
-        users = [run.entry.settings for run in runs if name in run.entry.settings.in_use]
-        if users:
-            parts.append(form.format(distinct(own._asdict()[name] for own in users)))
-    return ["1 partner" if part == "1 partners" else part for part in parts]
+    if learners := _in_use("learner", runs):
+        parts.append(f"learner {learners}")
+    if ks := _in_use("k", runs):
+        parts.append(f"k = {ks}")
+    if partners := _in_use("partners", runs):
+        parts.append(counted(partners, "partner"))
+    return parts
+
+
+def _in_use(name: str, runs: list[Run]) -> str:
+    """The values of one setting."""
+    settings = [run.entry.settings for run in runs]
+    return distinct(getattr(own, name) for own in settings if name in own.in_use)
 
 
 def distinct(values: Iterable[Any]) -> str:

@@ -111,6 +111,14 @@ def test_subjects_are_found_as_they_are_written(spelled):
     assert share_a_fold(load(saved(**columns)), patient)
 
 
+@pytest.mark.parametrize("drop", [None, "code"])
+def test_a_code_for_each_class_of_a_target_names_no_subjects(drop):
+    rng = np.random.default_rng(1)
+    species = rng.integers(30, size=400)
+    saved(code=100 + species, **noise(rng, 400), y_species=species, y_genus=species // 5)
+    assert load("a.csv", drop=drop).notes == []
+
+
 def test_a_measure_names_no_subjects_unless_it_is_said_to_be_nominal():
     columns, patient = visits()
     saved(**columns | {"patient": patient + 0.5})
