@@ -579,7 +579,7 @@ class _HugeColumns:
 
     A column's size is to be taken about its mean. About 0, two times in seconds would be divided
     by 17,000, and the minute between a start and an end would be lost. But centring would move the
-    bias, which is penalised. A turn changes nothing, and can gather all the means on one axis.
+    bias, which is penalised. A turn keeps the objective, and can put all the means on one axis.
     """
 
     def __init__(self, X: Array, C: float) -> None:
@@ -591,8 +591,9 @@ class _HugeColumns:
         is_far_from_0 = abs(mean) > np.maximum(cloud.std(axis=0), _HUGE)
         farthest_first = np.argsort(-abs(mean))  # so that its rounding swamps no smaller one
         far = farthest_first[is_far_from_0[farthest_first]]
+        axes, _ = np.linalg.qr(mean[far, None], "complete")  # the first points along their mean
         turn = np.eye(len(mean))
-        turn[np.ix_(far, far)], _ = np.linalg.qr(mean[far, None], "complete")  # axis 0 is the mean
+        turn[np.ix_(far, far)] = axes
 
         # A C below 1 allows larger columns. One above 1 asks for smaller ones only in whitening,
         # which this solver does not do.

@@ -129,7 +129,8 @@ def _dealt(groups: Array, codes: Array, order: Array, count: Any) -> Array:
         (cheapest,) = (costs <= least * (1 + _ROUNDING)).nonzero()
         fold = cheapest[rows_in[cheapest].argmin()]
 
-        F[:, fold][own] += G
+        F_of_fold = F[:, fold]  # a view
+        F_of_fold[own] += G
         rows_in[fold] += sizes[group]
         fold_of_group[group] = fold
     return fold_of_group[groups]

@@ -17,10 +17,13 @@ _DIGIT = re.compile(r"\d")
 _BAND = re.compile(r"[(\[]\S+, \S+[)\]]")  # as pandas writes one: (0, 18]
 
 
-def matched(file: Columns, name: str, any_case: Collection[str] = ()) -> Categories:
+def matched(
+    file: Columns, name: str, any_case: Collection[str] = (), only_exact: Collection[str] = ()
+) -> Categories:
     """The column as the values that training had, followed by its new ones.
 
-    any_case  the known values that a cell may have in another letter case
+    any_case    the known values that a cell may have in another letter case
+    only_exact  those that it must spell just so, but for the zero in 1.0
     """
     known = file.known[name]
     written, codes = file.as_written(name)
@@ -35,9 +38,11 @@ def matched(file: Columns, name: str, any_case: Collection[str] = ()) -> Categor
     def candidates(cell: str | None) -> list[Any]:
         if cell is None:
             return [value for value in [*_words_behind_a_null(file, name), None] if value in exact]
-        alike = known_by_meaning[meaning_of[cell]] or by_letters.get(cell.casefold(), [])
         if is_text and (cell in exact or PADDED.fullmatch(cell)):  # programs add no zeros
             return [cell]
+        alike = known_by_meaning[meaning_of[cell]] or by_letters.get(cell.casefold(), [])
+        if set(alike).intersection(only_exact):
+            return [value for value in alike if _as_nominal(value) == _as_nominal(cell)]
         # Among several, text goes by its spelling, and a number by all its digits.
         closer = _spelling if is_text else number
         return [value for value in alike if closer(value) == closer(cell)] or alike
@@ -49,6 +54,16 @@ def matched(file: Columns, name: str, any_case: Collection[str] = ()) -> Categor
             raise _in_doubt(file.place(codes == i, name), cell, found)
         values.append(found[0])
     return recoded(values, codes, list(dict.fromkeys([*known, *values])))
+
+
+def with_a_like_among(values: list[Any], others: list[Any]) -> list[str]:
+    """The values that mean the same as one of the others, as 007 and 7 do."""
+    meanings = set(map(_meaning, filter(None, others)))
+    return [value for value in filter(None, values) if _meaning(value) in meanings]
+
+
+def _as_nominal(cell: str) -> str:
+    return canonical(cell, Spelling.NOMINAL)
 
 
 def _spelling(cell: str) -> str:

@@ -12,11 +12,12 @@ from numpy import ndarray as Array
 
 from seem_io.amounts import PLAIN
 from seem_io.columns import Columns
+from seem_io.csv_file import CSV_GAPS
 from seem_io.encoding import Encoding
 from seem_io.features import Features
 from seem_io.formats import Reading, as_source
 from seem_io.header import Expected
-from seem_io.matching import matched
+from seem_io.matching import matched, with_a_like_among
 from seem_io.messages import about, listed
 from seem_io.names import columns_named
 from seem_io.numeric import Form, numbers_as_trained
@@ -40,6 +41,7 @@ class _Known(NamedTuple):
     any_case: Collection[str] = ()  # the values that no other equals but for letter case
     has_more_values: bool = False  # which are too rare to be stored
     rare_strays: float = 0  # the share of its filled cells whose strays are too rare for that
+    only_exact: Collection[str] = ()  # the values that a rare one could be taken for
 
 
 class Encoder:
@@ -135,16 +137,19 @@ def _known_values(training: Features, name: str, seen: Array) -> _Known:
     """`seen` are the codes that have a one-hot column. The values after them are not stored."""
     values = training.features[name]
     stored = values[: int(seen.max()) + 1]
+    rare = values[len(stored) :]
+    not_gaps = sorted(set(CSV_GAPS).intersection(rare))  # such as a declared NA
     spellings = Counter(map(str.casefold, filter(None, values)))
     alone = [value for value in filter(None, stored) if spellings[value.casefold()] == 1]
     return _Known(
-        values=stored,
+        values=stored + not_gaps,
         form=PLAIN,
         had_gaps=None in values,
         low=0,
         high=0,
         any_case=alone if training.ignores_case else (),
-        has_more_values=len(stored) < len(values),
+        has_more_values=bool(rare),
+        only_exact=with_a_like_among(stored, rare),
     )
 
 
@@ -159,7 +164,7 @@ def _new_numbers(file: Columns, name: str, known: _Known) -> tuple[Array, Array]
 
 def _new_categories(file: Columns, name: str, known: _Known) -> tuple[Array, Array]:
     """The column's codes, and where its gaps are."""
-    column = matched(file, name, known.any_case)
+    column = matched(file, name, known.any_case, known.only_exact)
     new_values = column.values[len(file.known[name]) :]
     unseen = list(filter(None, new_values))
     if unseen and not known.has_more_values:

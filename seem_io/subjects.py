@@ -43,7 +43,8 @@ def find_subjects(file: Columns, targets: list[str], Y: Array) -> tuple[str, Arr
     file = replace(file, table=table)
     names = [name for name in table.columns if name not in targets]
     m = len(Y)
-    size = int(_ROWS_PER_ROOT * m**0.5)
+
+    size = int(_ROWS_PER_ROOT * m**0.5)  # reading all the rows of each column would be slow
     drawn = np.sort(np.random.default_rng(0).permutation(m)[:size])
     sample = replace(file, rows=file.rows[drawn])
 
@@ -74,7 +75,8 @@ def _candidates(sample: Columns, names: list[str], Y: Array) -> Iterator[str]:
         gives_a_target_away = kappa[:q].max() >= _LEAKING
         fixes_others = np.delete(is_fixed, j).sum() >= _FIXED_COLUMNS
         # A code for each class is that target again. Its groups would hide whole classes.
-        is_a_target = (is_fixed[:q] & (K >= len(_sizes(codes[:, j])))).any()
+        values = len(_sizes(codes[:, j]))
+        is_a_target = (is_fixed[:q] & (K >= values)).any()
         behaves_so = gives_a_target_away and fixes_others and not is_a_target
         if behaves_so and not _is_a_measure(sample, name):
             yield name

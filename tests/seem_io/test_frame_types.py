@@ -98,6 +98,15 @@ def test_the_same_for_narrow_types_and_bands(holder, nominal):
         check_the_property(values, NARROW[holder], rng, nominal=nominal)
 
 
+def test_the_same_for_a_value_that_is_too_rare_to_be_stored():
+    cells = [f"c{i}" for i in range(998)] * 2 + ["007", None] * 3 + ["7", "NA", "C1"]
+    frame = pd.DataFrame({"x": pd.Categorical(cells), "y_a": np.arange(len(cells)) % 2})
+    data = load(frame, shuffle=False)
+    assert data.X[-5:].sum(axis=1).tolist() == [1, 1, 0, 0, 0]
+    assert_array_equal(data.encode(frame[-5:]), data.X[-5:])
+    assert not data.encode({"x": [7.0]}).any() and data.encode({"x": ["007"]}).any()
+
+
 def test_a_bands_name_does_not_depend_on_a_gap():
     bands = NARROW["bands"]([0, 2, 3, None] * 3)
     data = load({"x": bands, "y_a": [0, 1] * 6})
