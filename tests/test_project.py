@@ -178,11 +178,18 @@ def test_the_manuals_commands_on_our_own_files_run(run):
 def test_the_readme_shows_what_the_first_command_prints(run):
     shown = re.search(r"```text\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.S)[1]
     printed = run(FLARE).out
-    for text in (shown, printed):
-        assert len(re.findall(r"0\.\d{3}", text)) == 18
-    figures = [np.array(re.findall(r"0\.\d{3}", text), float) for text in (shown, printed)]
-    assert figures[0] == pytest.approx(figures[1], abs=0.01)
-    assert shown.splitlines()[:3] == printed.splitlines()[:3]
+    shown_lines, printed_lines = (
+        re.sub(r"(?m) +\d+\.\d\d$", "", text).splitlines() for text in (shown, printed)
+    )
+    assert len(re.findall(r"0\.\d{3}", shown)) == 18
+    assert shown_lines == printed_lines[: len(shown_lines)]  # all but the seconds
+
+
+def test_the_readme_gives_the_scores_on_the_cross(run):
+    page = (ROOT / "README.md").read_text("utf-8")
+    shown = re.search(r"exact match is (\.\d+) and BR's (\.\d+)", page).groups()
+    printed = re.findall(r"\n(?:seem|br) .*?± .*?0(\.\d+) ±", run(ROOT / "data/cross.csv").out)
+    assert printed == list(shown)
 
 
 def test_the_readme_says_where_class_seem_is():

@@ -68,7 +68,7 @@ def test_the_commands_print_the_row_by_hand_and_the_table(run, monkeypatch):
     assert len(table) == 6
     for name, learner, shown in table:
         printed = re.search(rf"\n{name} .*?± .*?(\d\.\d+) ±", reports[learner == "tree"])[1]
-        assert float(printed) == pytest.approx(float(shown), abs=0.005)
+        assert float(printed) == pytest.approx(float(shown), abs=0.002)
 
 
 @pytest.mark.parametrize("seed", SEEDS)
