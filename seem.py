@@ -292,10 +292,9 @@ class _Product:
         self.groups = int((min(most_k, m) * m) ** 0.5)
         fillers = -m % self.groups  # to make the groups equally large
 
+        # B has a column for each row b. It is a view of the table, so that X is copied only once.
         self.table: Array = np.zeros((d + 2, m + fillers))
-        B = self.table[
-            :d, :m
-        ]  # a view, with a column for each row b, so that X is not copied again
+        B = self.table[:d, :m]
         np.subtract(X.T, self.center[:, None], out=B)
         self.largest = max(B.max(), -B.min())
         self.table[d, :m] = np.einsum("dm,dm->m", B, B)  # |b|²

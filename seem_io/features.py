@@ -63,10 +63,8 @@ def read_features(file: Columns, names: list[str], scale: str | None) -> Feature
         if are_too_many(m * width_of_X):
             raise _too_wide(m, widths)
     if not found.features:
-        raise ValueError(
-            f"no feature is left, since {listed(names)} can only name the rows; "
-            "to learn from it, give it to --nominal"
-        )
+        reasons = "; ".join(file.table.notes)
+        raise ValueError(f"no feature is left: {reasons}")
     found.cells = found.cells[:, : len(found.features)]
     return found
 

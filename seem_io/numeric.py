@@ -30,7 +30,7 @@ _STRAYS = "read some cells as gaps: {}"
 _NO_NUMBERS = "read no numbers from a column: {}"
 _DOUBTS = {
     Amounts: "is unclear: the mark may separate decimals or thousands; use no thousands separator",
-    Dates: "is unclear: no cell shows which is the day and which the month; write 2024-03-01",
+    Dates: "is unclear: no cell shows which is the day, the month or the year; write 2024-03-01",
 }
 
 

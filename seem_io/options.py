@@ -112,12 +112,17 @@ def choose_roles(table: Table, options: Options, typed: list[str]) -> Roles:
 
     unused = find(table, "--drop", options.drop) + fold
     targets = _choose_targets(table, options.targets, unused, group)
-    for name in set(group) & set(targets):
-        raise ValueError(f"--groups: {name!r} is a target; name another, or --drop {name!r}")
+    check_no_target("--groups", group, targets)
     features = _choose_features(table, {*targets, *unused, *group}, typed)
     for name in [*targets, *features, *fold, *group]:
         table.check_cells(name)
     return Roles(targets, features, _first_of(fold), _first_of(group))
+
+
+def check_no_target(flag: str, names: list[str], targets: list[str]) -> None:
+    for name in names:
+        if name in targets:
+            raise ValueError(f"{flag}: {name!r} is a target; name another, or --drop {name!r}")
 
 
 def _first_of(names: list[str]) -> str | None:

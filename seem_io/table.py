@@ -86,10 +86,16 @@ class Table:
 
     def cells(self, name: str, rows: Array) -> list[str]:
         """As they are written. The rows are in rising order."""
-        cells = self.columns[name].split("\0")
-        if len(rows) == len(cells):
-            return cells
-        return [cells[i] for i in rows.tolist()]
+        text = self.columns[name]
+        if len(rows) == len(self):
+            return text.split("\0")
+
+        # Cut out only these, since a sample must cost less than the whole column.
+        one_byte_each = text.encode("ascii", "replace")
+        separators = np.flatnonzero(np.frombuffer(one_byte_each, np.uint8) == 0)
+        starts = np.append(0, separators + 1)[rows].tolist()
+        stops = np.append(separators, len(text))[rows].tolist()
+        return [text[start:stop] for start, stop in zip(starts, stops, strict=True)]
 
     def floats(self, name: str, rows: Array) -> Array:
         """The same as numbers, with NaN for a cell that is none."""

@@ -9,7 +9,7 @@ from numpy import ndarray as Array
 
 from seem_io.data import Data
 from seem_io.messages import about, printable
-from seem_io.options import Names, find, possible_names
+from seem_io.options import Names, check_no_target, find, possible_names
 from seem_report.results import Entry
 from seem_report.running import check_sizes, show_progress
 from seem_report.sources import Encoded
@@ -31,8 +31,7 @@ def predictions(entry: Entry, data: Data, request: Request, say: Callable) -> tu
     with about(path):  # first, since this may be refused
         file, column_of = data.encode.open(path, targets=[], kept=possible_names(keep))
         kept = find(file.table, "--keep", keep)
-        for name in set(kept) & set(data.target_names):
-            raise ValueError(f"--keep: {name!r} is a target; name another, or --drop {name!r}")
+        check_no_target("--keep", kept, data.target_names)
         cells = data.encode.cells(file, column_of)
         if row and row > len(cells):
             raise ValueError(f"--explain takes a row from 1 to {len(cells)}")

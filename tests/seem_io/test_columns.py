@@ -1,5 +1,6 @@
 """Cells as numbers and categories, and the limits."""
 
+import numpy as np
 import pytest
 from helpers import (
     ARFF,
@@ -112,3 +113,12 @@ def test_options_choose_and_type_columns():
     data = load("a.csv", "last:1", folds="y_level", nominal="y_kind")
     assert (list(data.features), data.target_names) == (["size", "city"], ["y_kind"])
     assert [test.tolist() for _, test in data.folds] == [list(range(f, 24, 3)) for f in range(3)]
+
+
+def test_some_rows_of_a_column_are_those_of_the_whole():
+    rng = np.random.default_rng(0)
+    for m in (1, 2, 9) * 10:
+        cells = rng.choice(["", "a", "Zürich", "東京 🙂", "?", "e\u0301\n"], m).tolist()
+        rows = np.flatnonzero(rng.random(m) < 0.6)
+        table = seem_io.table.Table({"x": "\0".join(cells)}, np.arange(m))
+        assert table.cells("x", rows) == [cells[i] for i in rows]

@@ -119,6 +119,8 @@ def test_the_note_says_why_a_column_is_left_out(spelling, reason):
     notes = load(write(text_of([["x", "other", "y_a"], *rows])), shuffle=False).notes
     (note,) = [note for note in notes if "left out 'x'" in note]
     assert reason in note
+    with pytest.raises(ValueError, match=f"no feature is left: .*'x', as {reason}"):
+        load("a.csv", drop="other")
 
 
 @pytest.mark.parametrize("spelling", ["{},- €", "CHF {}.-", "€ {},-", "{}.-", "{},-€"])
@@ -205,7 +207,7 @@ def test_a_mark_before_three_digits_is_settled_by_the_file_or_not_read(text, val
 @pytest.mark.parametrize(
     ("cells", "words"),
     [
-        (["01/02/2024", "03/02/2024"], "row 1 .*which is the day and which the month"),
+        (["01/02/2024", "03/02/2024"], "row 1 .*which is the day, the month"),
         (["13/02/2024", "14/02/2024", "02/15/2024"], "row 3 .*'02/15/2024' is not a date"),
         ([f"15/{1 + i % 12:02}/{1 + i // 12:02}" for i in range(288)], "which is the day"),
         ([day.strftime("%y-%m-%d") for day in DAYS], "which is the day"),
@@ -263,7 +265,7 @@ def test_numeric_makes_numbers_of_bands():
         (["01/13/1970", "1/1/1970"], "01/02/1970", 86400),
         (["13/01/1970", "1/1/1970"], "1970-01-02", 86400),
         (["13/01/1970", "1/1/1970"], "01/13/1970", "not a date, day first"),
-        (["1970-01-13", "1970-01-01"], "01/02/1970", "which the month"),
+        (["1970-01-13", "1970-01-01"], "01/02/1970", "which is the day"),
         (["1.000,5", "2.000"], "1.200", 1200),
         (["1,000.5", "2,000"], "1.200", 1.2),
         (["1,000.5", "2,000"], "1,200", 1200),
