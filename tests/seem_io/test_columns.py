@@ -101,8 +101,8 @@ def test_an_option_names_a_column_in_any_letter_case_if_only_one_fits():
 
 
 def test_a_name_as_it_is_spelled_shows_the_header_below_one_in_another_case():
-    write("Size,City,Kind,Level\n" + CLEAN.replace("y_", ""))
-    assert read("a.csv", targets="kind,level")[1:] == EXPECTED[1:]
+    data = load(write("Table,of,Kind\nsize,city,kind\n" + "u,a,p\nv,b,q\n" * 5), "kind")
+    assert data.target_names == ["kind"] and data.Y.ravel().tolist() == ["p", "q"] * 5
 
 
 def test_options_choose_and_type_columns():
