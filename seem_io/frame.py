@@ -34,7 +34,8 @@ class FrameTable(Table):
             values = list(column.astype(object))
         else:
             values = list(_unwrapped(column))
-        if _type_name(column) and np.asarray(column).dtype == np.float32:
+        has_typed_floats = _type_name(column) and float in map(type, values)
+        if has_typed_floats and np.asarray(column).dtype == np.float32:
             return list(map(_narrowed, values))
         return values
 
@@ -104,7 +105,7 @@ def read_frame(frame: Any) -> FrameTable:
         raise ValueError("give a path, a frame, or a dict of equally long lists") from None
     apart, twins = told_apart([trim(str(name)) for name in names])
     by_name = dict(zip(apart, columns, strict=True))
-    return FrameTable(by_name, np.arange(rows), twins=twins, index=_named_index(frame))
+    return FrameTable(by_name, np.arange(rows), twins=twins, index=_named_index(frame, apart))
 
 
 def _named_columns(frame: Any) -> list[tuple[Any, Any]]:
@@ -119,13 +120,14 @@ def _length(column: Any) -> int:
     return len(column)
 
 
-def _named_index(frame: Any) -> dict[str, Any]:
-    """The levels of a pandas frame's index that have a name."""
+def _named_index(frame: Any, columns: list[str]) -> dict[str, Any]:
+    """The levels of a pandas frame's index that have a name, told apart from the columns."""
     index: Any = getattr(frame, "index", None)
-    levels = {}
+    levels: dict[str, Any] = {}
     for level, name in enumerate(getattr(index, "names", [])):
         if name is not None:
-            levels[trim(str(name))] = index.get_level_values(level)
+            apart, _ = told_apart([*columns, *levels, trim(str(name))])
+            levels[apart[-1]] = index.get_level_values(level)
     return levels
 
 

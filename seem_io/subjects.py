@@ -39,7 +39,7 @@ def find_subjects(file: Columns, targets: list[str], Y: Array) -> tuple[str, Arr
     Y holds the targets' class codes.
     """
     # What is odd in a column that we do not learn from gets no note, so these notes are not kept.
-    table = replace(file.table, columns=file.table.index | file.table.columns, notes=Notes())
+    table = replace(file.table, columns=file.table.columns | file.table.index, notes=Notes())
     file = replace(file, table=table)
     names = [name for name in table.columns if name not in targets]
     m = len(Y)

@@ -93,6 +93,8 @@ def test_each_named_level_of_an_index_can_name_subjects():
         data = load(frame.set_index(levels))
         assert share_a_fold(data, patient) and "patient" not in data.features
     assert not share_a_fold(load(frame.set_index("patient").rename_axis(None)), patient)
+    for names in (["sex", None], ["level", "level"]):  # a name that is used twice hides nothing
+        assert share_a_fold(load(frame.set_index(["patient", "visit"]).rename_axis(names)), patient)
 
 
 @pytest.mark.parametrize(

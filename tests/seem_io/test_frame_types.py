@@ -49,6 +49,7 @@ HOLDERS = {
 }
 NARROW = {
     "Int8": lambda cells: pl.Series(cells, dtype=pl.Int8),
+    "Int128": lambda cells: pl.Series(cells, dtype=pl.Int128),
     "Float32": lambda cells: pl.Series(cells, dtype=pl.Float32),
     "Enum": lambda cells: pl.Series(cells, dtype=pl.Int8).cast(str).cast(pl.Enum(list("0123"))),
     "Categorical": lambda cells: pl.Series(cells, dtype=pl.Int8).cast(str).cast(pl.Categorical),
