@@ -30,7 +30,7 @@ _FIXED_COLUMNS = 2  # besides its own. One is not enough: an age fixes an age ba
 _LEAKING = 0.6  # the kappa of a target that a subject's other rows give away
 _NEARLY_ALWAYS = 0.9  # a column that agrees so often by chance says nothing
 _MOST_PAIRS = 2000  # of rows: they give a kappa near 1 to about 0.005
-_ROWS_PER_ROOT = 60  # of a table's rows, in the sample: subjects then leave 600 pairs or more in it
+_ROWS_PER_ROOT = 45  # of a table's rows, in the sample: subjects then leave 300 pairs or more in it
 
 
 def find_subjects(file: Columns, targets: list[str], Y: Array) -> tuple[str, Array] | None:

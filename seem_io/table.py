@@ -91,10 +91,11 @@ class Table:
             return text.split("\0")
 
         # Cut out only these, since a sample must cost less than the whole column.
+        text = f"\0{text}\0"  # now cell i lies between the separators i and i + 1
         one_byte_each = text.encode("ascii", "replace")
         separators = np.flatnonzero(np.frombuffer(one_byte_each, np.uint8) == 0)
-        starts = np.append(0, separators + 1)[rows].tolist()
-        stops = np.append(separators, len(text))[rows].tolist()
+        starts = (separators[rows] + 1).tolist()
+        stops = separators[rows + 1].tolist()
         return [text[start:stop] for start, stop in zip(starts, stops, strict=True)]
 
     def floats(self, name: str, rows: Array) -> Array:
