@@ -287,7 +287,7 @@ class _Product:
     def __init__(self, X: Array, most_k: int) -> None:
         m, d = X.shape
         self.center = np.median(X, axis=0)  # measured from here, most numbers round little
-        tie_breakers = _tie_breakers(X)
+        tie_breakers = _tie_breakers(X)  # before the table takes its room
         # With this many groups, ranking all of them costs as much as opening k of them.
         self.groups = int((min(most_k, m) * m) ** 0.5)
         fillers = -m % self.groups  # to make the groups equally large

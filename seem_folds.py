@@ -125,8 +125,9 @@ def _dealt(groups: Array, codes: Array, order: Array, count: Any) -> Array:
     for group, own, G in _class_counts(groups, classes, largest_first):
         F_own = F.take(own, axis=0)  # in the other classes, G is 0
         costs = (G / N[own]).dot(F_own)  # one for each fold
-        least = costs[costs.argmin()]
-        (cheapest,) = (costs <= least * (1 + _ROUNDING)).nonzero()
+        least = costs[costs.argmin()]  # on so few numbers, this is quicker than min
+        is_cheapest = costs <= least * (1 + _ROUNDING)
+        (cheapest,) = is_cheapest.nonzero()
         fold = cheapest[rows_in[cheapest].argmin()]
 
         F_of_fold = F[:, fold]  # a view

@@ -34,8 +34,10 @@ class FrameTable(Table):
             values = list(column.astype(object))
         else:
             values = list(_unwrapped(column))
-        has_typed_floats = _type_name(column) and float in map(type, values)
-        if has_typed_floats and np.asarray(column).dtype == np.float32:
+
+        # Only floats are asked for their width, since NumPy cannot take polars' Int128.
+        has_floats = float in map(type, values)
+        if has_floats and _type_name(column) and np.asarray(column).dtype == np.float32:
             return list(map(_narrowed, values))
         return values
 
@@ -73,7 +75,8 @@ class FrameTable(Table):
 
     def typed_labels(self, Y: Array, targets: list[str]) -> Array:
         columns = map(self._typed, targets, Y.T.tolist())
-        return as_labels(list(zip(*columns, strict=True)))
+        rows = list(zip(*columns, strict=True))
+        return as_labels(rows)
 
     def _typed(self, name: str, labels: list[str]) -> list[Any]:
         """Text stays as it was read. So do fractions, which no method would take for classes."""

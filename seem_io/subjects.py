@@ -60,15 +60,16 @@ def _candidates(sample: Columns, names: list[str], Y: Array) -> Iterator[str]:
     """The columns that behave as a subject's name does, those with the fewest subjects first."""
     m, q = Y.shape
     written = [_codes_as_written(sample, name) for name in names]
-    codes = np.column_stack([Y.astype(np.int32), *written])
+    codes = np.column_stack([Y.astype(np.int32), *written])  # the targets are the first q
     shuffled = np.random.default_rng(0).permutation(m)
     chance = _chance(codes[shuffled[:_MOST_PAIRS]])
 
     K = np.array([len(np.unique(y)) for y in Y.T])
-    counts = map(_count_of_subjects, written)
-    for count, name, j in sorted(zip(counts, names, itertools.count(q))):
-        if not count:
-            continue
+    column_of = {name: j for j, name in enumerate(names, q)}
+    count_of = {name: _count_of_subjects(x) for name, x in zip(names, written, strict=True)}
+    possible = [name for name in names if count_of[name]]
+    for name in sorted(possible, key=lambda name: (count_of[name], name)):
+        j = column_of[name]
         pairs = _pairs_with_one_value(codes[:, j], shuffled)
         kappa = _kappa(codes, pairs, chance)
         is_fixed = kappa > _FIXED
@@ -90,8 +91,11 @@ def _codes_as_written(file: Columns, name: str) -> Array:
         cells = map(str.strip, file.cells(name))
     except Exception:  # a dropped column may hold any object, and must stop no run
         return np.full(len(file.rows), _GAP)
-    first_row = dict.fromkeys([*gap_words, *map(str, gap_numbers)], _GAP)
-    return np.fromiter(map(first_row.setdefault, cells, itertools.count()), np.int32)
+    gap_cells = [*gap_words, *map(str, gap_numbers)]
+    first_row = dict.fromkeys(gap_cells, _GAP)
+    row_numbers = itertools.count()
+    codes = map(first_row.setdefault, cells, row_numbers)  # a new cell gets its own row's number
+    return np.fromiter(codes, np.int32)
 
 
 def _sizes(x: Array) -> Array:
