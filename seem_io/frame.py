@@ -65,6 +65,10 @@ class FrameTable(Table):
     def is_text(self, name: str) -> bool:
         return not self._holds_only(name, numbers.Number | np.bool_ | timedelta)
 
+    def numbers_without_marks(self, name: str) -> dict[str, str]:
+        held = [cell for cell in self._values(name) if isinstance(cell, numbers.Number)]
+        return {cell: _without_a_mark(cell) for cell in map(_written, held)}
+
     def cells(self, name: str, rows: Array) -> list[str]:
         values = self._values(name)
         return [_written(values[i]) for i in rows.tolist()]
@@ -160,6 +164,16 @@ def _written(cell: Any) -> str:
     if is_missing(cell):
         return ""
     return cell.decode() if isinstance(cell, bytes) else str(cell)
+
+
+def _without_a_mark(written: str) -> str:
+    """1.234 as 1234e-3, and 1.5e-07 as 15e-8."""
+    digits, _, exponent = written.lower().partition("e")
+    whole, _, fraction = digits.partition(".")
+    if not fraction.isdecimal():
+        return written
+    power = int(exponent or 0) - len(fraction)
+    return f"{whole}{fraction}e{power}"
 
 
 def _as_float(cell: Any) -> float:

@@ -221,8 +221,7 @@ def _numbers_in(form: Form, file: Columns, name: str, column: Categories) -> Num
         x, is_doubtful, form = form.read(cells)
     else:
         marks = file.marks if file.table.is_text(name) else None
-        spelled = list(map(with_the_dash_as_a_minus, cells)) if file.dash_is_minus else cells
-        x, is_doubtful, form = form.read(spelled, marks, rows)
+        x, is_doubtful, form = form.read(_respelled(file, name, cells), marks, rows)
     x[is_doubtful | (abs(x) > LARGEST)] = np.nan
 
     strays: Counter[str] = Counter()
@@ -231,3 +230,17 @@ def _numbers_in(form: Form, file: Columns, name: str, column: Categories) -> Num
     del strays[""]
     doubtful = cells[is_doubtful.argmax()] if is_doubtful.any() else ""
     return Numbers(x[column.codes], form, strays, doubtful)
+
+
+def _respelled(file: Columns, name: str, cells: list[str]) -> list[str]:
+    """The cells as they are to be read.
+
+    A frame may hold the number 1.234 among text such as 3,50. The point is then only ours, so it
+    must neither separate thousands nor show the decimal mark. An older model has learnt otherwise.
+    """
+    if file.dash_is_minus:
+        cells = list(map(with_the_dash_as_a_minus, cells))
+    if file.trained_on == "unknown":
+        return cells
+    without_marks = file.table.numbers_without_marks(name)
+    return [without_marks.get(cell, cell) for cell in cells]

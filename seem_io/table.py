@@ -111,6 +111,10 @@ class Table:
         """False if the column holds numbers, whose spelling in `cells` is only ours."""
         return self.is_written
 
+    def numbers_without_marks(self, name: str) -> dict[str, str]:
+        """For each cell that is held as a number, a spelling that has no point: 1234e-3."""
+        return {}
+
     def check_single(self, names: Iterable[str]) -> None:
         """Refuse a name that stands over several columns."""
         for name in names:

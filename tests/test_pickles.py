@@ -69,6 +69,7 @@ def changing_columns(libraries):
         "narrow space": [f"3/{13 + n}/2024, 9:30:00\u202fAM" for n in i % 9],
         "centuries": [f"25/03/{2030 + n}" for n in i % 26],
         "null and word": ["None", None, "Mild"] * 100,
+        "number among text": [f"{n},50" if n else 1.234 for n in i % 90],
     }
     if not libraries:
         return columns

@@ -108,6 +108,19 @@ def test_the_same_for_a_value_that_is_too_rare_to_be_stored():
     assert not data.encode({"x": [7.0]}).any() and data.encode({"x": ["007"]}).any()
 
 
+@pytest.mark.parametrize("text", ["{},50", "{}.50", "{},50 €", "${}.50"])
+@pytest.mark.parametrize("texts", [1, 10, 100])
+def test_a_number_among_text_is_itself_and_shows_no_decimal_mark(text, texts):
+    """So a spreadsheet gives a column of which only some cells were typed as numbers."""
+    held = [1.234, -4.25, 1e-7, 7, np.float32(0.125), Decimal("2.500"), 1000.5, 0.0, 3e20, 0.3]
+    cells = [*held, *map(text.format, range(texts))]
+    frame = pd.DataFrame({"x": cells, "y_a": np.arange(len(cells)) % 2})
+    data = load(frame, shuffle=False)
+    assert data.cells[:, 0].tolist() == [*map(float, held), *(np.arange(texts) + 0.5)]
+    for i in range(len(held) + 1):
+        assert_array_equal(data.encode(frame[i : i + 1]), data.X[i : i + 1])
+
+
 def test_a_bands_name_does_not_depend_on_a_gap():
     bands = NARROW["bands"]([0, 2, 3, None] * 3)
     data = load({"x": bands, "y_a": [0, 1] * 6})
