@@ -99,7 +99,8 @@ class Dates(NamedTuple):
         most = max(map(len, read.values()))
         best = tuple(order for order in read if len(read[order]) == most)
         x = readings[best[0]]
-        agree = [np.isclose(readings[order], x, rtol=0, equal_nan=True) for order in best]
+        in_each_order = [readings[order] for order in best]
+        agree = np.isclose(in_each_order, x, rtol=0, equal_nan=True)
         return Parsed(x, ~np.all(agree, axis=0), self._replace(orders=best))
 
     def __str__(self) -> str:

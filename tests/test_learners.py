@@ -62,7 +62,10 @@ def least(A, t, C=1):
         H = (A.T * (p * (1 - p))) @ A + np.eye(len(w)) / C
         s = np.diag(H) ** -0.5
         step = s * np.linalg.lstsq(H * np.outer(s, s), s * ((t * p) @ A - w / C), rcond=None)[0]
-        w = min((w + step / 2**i for i in range(30)), key=objective)
+        moved = min((w + step / 2**i for i in range(30)), key=objective)
+        if objective(moved) >= objective(w):
+            break
+        w = moved
     return objective, objective(w)
 
 
