@@ -71,6 +71,9 @@ def peak_bytes(job):
 class Centroid:
     """A learner that is not ours, and that refuses a single class, as many do."""
 
+    def __repr__(self):
+        return "Centroid()"  # with no address, so that a test has the same name in each run
+
     def fit(self, X, y):
         self.classes = np.unique(y)
         assert len(self.classes) > 1
