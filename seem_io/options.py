@@ -109,6 +109,8 @@ def choose_roles(table: Table, options: Options, typed: list[str]) -> Roles:
     # Each of these two lists has one column, or none.
     group = find(table, "--groups", options.groups)
     fold = [] if is_whole(options.folds) else find(table, "--folds", options.folds)
+    if len(fold) > 1:
+        raise ValueError("--folds takes a count, or the name of one column")
 
     unused = find(table, "--drop", options.drop) + fold
     targets = _choose_targets(table, options.targets, unused, group)

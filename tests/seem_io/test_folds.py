@@ -180,3 +180,8 @@ def test_a_run_joins_the_fold_that_holds_most_of_it():
 def test_a_column_of_folds_is_in_the_order_of_its_numbers():
     data = load(visits([10] * 3 + [9] * 2 + [2] * 2), folds="patient")
     assert [test.tolist() for _, test in data.folds] == [[5, 6], [3, 4], [0, 1, 2]]
+
+
+def test_a_second_column_of_folds_is_not_left_out_in_silence(refused):
+    write(text_of([["x", "a", "b", "y_a"], *([i / 7, i % 3, i % 4, i % 2] for i in range(24))]))
+    refused("a.csv", "--folds", "a,b", saying=["--folds takes a count, or the name of one column"])
