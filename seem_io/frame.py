@@ -167,13 +167,15 @@ def _written(cell: Any) -> str:
 
 
 def _without_a_mark(written: str) -> str:
-    """1.234 as 1234e-3, and 1.5e-07 as 15e-8."""
+    """1.234 as 1234e-3, and 1.5e-07 as 15e-8. But 0.0 is a plain 0, which needs no unit."""
     digits, _, exponent = written.lower().partition("e")
     whole, _, fraction = digits.partition(".")
     if not fraction.isdecimal():
         return written
+    fraction = fraction.rstrip("0")
     power = int(exponent or 0) - len(fraction)
-    return f"{whole}{fraction}e{power}"
+    all_digits = whole + fraction
+    return f"{all_digits}e{power}" if power else all_digits
 
 
 def _as_float(cell: Any) -> float:

@@ -121,6 +121,13 @@ def test_a_number_among_text_is_itself_and_shows_no_decimal_mark(text, texts):
         assert_array_equal(data.encode(frame[i : i + 1]), data.X[i : i + 1])
 
 
+@pytest.mark.parametrize("zero", [0, 0.0, Decimal("0.00")], ids=str)
+def test_a_zero_among_text_needs_no_unit(zero):
+    data = load({"x": [zero, *(f"{n}%" for n in range(1, 20))], "y_a": [0, 1] * 10})
+    assert data.cells[:, 0].tolist() == list(range(20))
+    assert data.encode({"x": [zero]}).tolist() == [[0]]
+
+
 def test_a_bands_name_does_not_depend_on_a_gap():
     bands = NARROW["bands"]([0, 2, 3, None] * 3)
     data = load({"x": bands, "y_a": [0, 1] * 6})
