@@ -1,19 +1,11 @@
-import gc
-import tempfile
-
 import pytest
 
 import seem_cli
 
 
-def pytest_collection_finish():
-    gc.freeze()  # so that no search for garbage walks through the imported libraries again
-
-
 @pytest.fixture(autouse=True)
-def in_an_empty_folder(tmp_path_factory, monkeypatch):
-    """Not in `tmp_path`, which lists the folders of all earlier tests to find its number."""
-    monkeypatch.chdir(tempfile.mkdtemp(dir=tmp_path_factory.getbasetemp()))
+def in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
 
 
 @pytest.fixture

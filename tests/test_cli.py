@@ -271,11 +271,8 @@ def test_a_folder_that_cannot_be_written_is_refused_before_the_fit(argv, refused
     refused(write(CLEAN), *argv.split(), saying=["out.", "Permission denied"])
 
 
-@pytest.mark.parametrize(
-    ("argv", "unbuffered"),
-    [(["--predict", FLARE], ""), (["--predict", FLARE], "1"), (["--json"], "1")]
-    + [(["--per-target"], ""), (["--help"], "1")],
-)
+@pytest.mark.parametrize("unbuffered", ["", "1"])
+@pytest.mark.parametrize("argv", [["--predict", FLARE], ["--json"], ["--per-target"], ["--help"]])
 def test_output_that_is_cut_short_is_an_error(argv, unbuffered):
     resource = pytest.importorskip("resource")
     with open("out", "wb") as out:

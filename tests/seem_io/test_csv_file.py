@@ -78,8 +78,8 @@ def test_long_cells_and_line_breaks_in_quotes():
 
 
 def test_reading_holds_no_string_for_each_cell():
-    X = np.random.default_rng(0).random((10_000, 20)).round(6)
-    write(text_of([[*range(20), "y_a"], *([*x, i % 2] for i, x in enumerate(X.tolist()))]))
+    X = np.random.default_rng(0).random((30_000, 10)).round(6)
+    write(text_of([[*range(10), "y_a"], *([*x, i % 2] for i, x in enumerate(X.tolist()))]))
     load(FLARE)  # what NumPy imports on first use is not the file's
     assert peak_bytes(lambda: load("a.csv")) < 6 * X.nbytes
 
@@ -101,7 +101,7 @@ def test_csv_round_trip(seed):
 def test_damaged_files_give_a_result_or_a_clear_error(name, text, capsys):
     rng, statuses = random.Random(0), set()
     pieces = [*(bytes([c]) for c in b",;\t\n\r\"'{}%?@ -.e0\0\xff\\"), b"", b"1e999", b"NA"]
-    for _ in range(120):
+    for _ in range(200):
         content = bytearray(text.encode())
         for _ in range(rng.randint(1, 3)):
             at = rng.randrange(rng.choice([40, 200, len(content) + 1]))
@@ -132,7 +132,7 @@ def test_damaged_files_give_a_result_or_a_clear_error(name, text, capsys):
 
 
 def test_threads_can_read_long_cells_together():
-    write(text_of([["c", "y_a"], *(["ab"[i % 2] * 140_000, i % 2] for i in range(8))]))
+    write(text_of([["c", "y_a"], *(["ab"[i % 2] * 200_000, i % 2] for i in range(8))]))
     with ThreadPoolExecutor(4) as threads:
         assert {data.X.shape for data in threads.map(load, ["a.csv"] * 8)} == {(8, 2)}
 

@@ -138,7 +138,7 @@ def saved(header, rows, habits, rng):
     return "\ufeff" + text if "BOM" in habits else text
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", range(5))
 def test_a_table_saved_in_ordinary_ways_reads_as_the_clean_one(seed):
     rng = random.Random(seed)
     for _ in range(100):
@@ -181,7 +181,7 @@ def as_text(lines, gap="NA"):
     return text_of([[gap if cell is None else cell for cell in line] for line in lines])
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", range(3))
 def test_a_clean_file_reads_from_line_1_whatever_its_cells_hold(seed):
     rng = random.Random(seed)
     cells = ["y_axis", "y_1", "low", "Total", "name", "#1", "mm", "x y", "Survey", "kind"]
@@ -192,8 +192,9 @@ def test_a_clean_file_reads_from_line_1_whatever_its_cells_hold(seed):
         assert read(write(text), targets=targets) == [header, *rows], text
 
 
-def test_a_padded_line_loses_to_a_full_one_unless_it_names_a_target():
-    rng = random.Random(0)
+@pytest.mark.parametrize("seed", range(3))
+def test_a_padded_line_loses_to_a_full_one_unless_it_names_a_target(seed):
+    rng = random.Random(seed)
     for _ in range(100):
         d = rng.randint(2, 5)
         names = rng.choice([[400 + 10 * j for j in range(d)], range(1, d + 1), "abcde"[:d]])

@@ -64,16 +64,12 @@ def test_python_and_the_command_line_agree(run):
     files, svm = [learnable("a.csv"), learnable("b.csv", 1)], LinearSVM(seed=4)
     methods = {"mdknn": MDKNN(svm, 7, 1), "ecc": ECC(svm, seed=4), "kram": KRAM(BR(svm), 7)}
     methods["forest"] = StackedForest(seed=4, joint=True)
-    data = [load(name, folds=2, seed=4, scale="rank") for name in files]
-    report = compare(methods, data)
-    options = "-k 7 --partners 1 --learner svm --folds 2 --seed 4 --scale rank".split()
-    argv = [*files, *options, "--joint", "--method", ",".join(methods)]
+    report = compare(methods, [load(name, folds=2, seed=4, scale="rank") for name in files])
+    argv = "-k 7 --partners 1 --learner svm --folds 2 --seed 4 --scale rank --joint --method"
+    argv = [*files, *argv.split(), ",".join(methods)]
     results = json.loads(run(*argv, "--json").out)["results"]
     for result, own in zip(untimed(results), untimed(report.results), strict=True):
         assert result == own | {"learner": "svm", "k": 7}  # the command line repeats its options
-
-    report = compare({name: methods[name] for name in ("mdknn", "kram")}, data)
-    argv = [*files, *options, "--method", "mdknn,kram"]
     printed = [re.sub(r" +\d+\.\d\d\n", "\n", text) for text in (run(*argv).out, f"{report}\n")]
     assert printed[0] == printed[1] and "learner svm, k = 7, 1 partner\n" in printed[0]
 
