@@ -3,7 +3,7 @@
 Never rewrite a stored file. For a new format, add one: run this file with that release's modules
 on the path, and with the oldest NumPy that we allow, since newer ones can open its pickles.
 
-    python tests/test_pickles.py tests/stored/format-5.pickle.gz tests/stored/columns-5.pickle.gz
+    python tests/test_pickles.py tests/stored/format-6.pickle.gz tests/stored/columns-6.pickle.gz
 """
 
 import gzip
@@ -58,7 +58,7 @@ NEW_CELLS = {
 }
 
 
-def changing_columns(libraries):
+def changing_columns(version, libraries):
     """Columns that later releases read in other ways. Some need pandas, polars and pyarrow."""
     i = np.arange(300)
     columns = {
@@ -71,12 +71,20 @@ def changing_columns(libraries):
         "null and word": ["None", None, "Mild"] * 100,
         "number among text": [f"{n},50" if n else 1.234 for n in i % 90],
     }
+    if version >= 5:
+        columns |= {
+            "subjects": (i % 60).tolist(),
+            "limits": [{0: "<1", 1: ">2419.6"}.get(n, f"{n}.5") for n in i % 90],
+            "more limits than are stored": [f"<{n}" if n < 120 else n + 0.5 for n in i],
+            "times and NULL": [f"{500 + n:04}" if n else "NULL" for n in i % 60],
+        }
     if not libraries:
         return columns
     pd, pl, pa = map(pytest.importorskip, ["pandas", "polars", "pyarrow"])
+    if version == 4:  # later ones refuse these
+        columns["lists"] = pd.Series([[n] for n in (i % 3).tolist()])
+        columns["arrays"] = pd.Series([np.ones(2) * n for n in i])
     return columns | {
-        "lists": pd.Series([[n] for n in (i % 3).tolist()]),
-        "arrays": pd.Series([np.ones(2) * n for n in i]),
         "bands": pd.cut(pd.Series(i % 90), [0, 18, 65, 100]),
         "declared NA": pd.Categorical(["NA", "EU", None] * 100),
         "shops": pd.Categorical(i % 150),
@@ -88,9 +96,11 @@ def changing_columns(libraries):
 def store_columns(path):
     """For each of those columns, its data, its encoder and its X."""
     stored = {}
-    for name, x in changing_columns(libraries=True).items():
-        nominal = "x" if name == "narrow integers" else None
-        data = load({"x": x, "y_a": ["p", "q"] * 150}, nominal=nominal, shuffle=True)
+    for name, x in changing_columns(len(STORED) + 1, libraries=True).items():
+        nominal = "id" if name == "narrow integers" else None
+        numeric = "id" if name == "more limits than are stored" else None
+        columns = {"id": x, "y_a": ["p", "q"] * 150}
+        data = load(columns, nominal=nominal, numeric=numeric, shuffle=True)
         unused = pickle.dumps(data, 4)  # before it has made its encoder
         stored[name] = unused, pickle.dumps(data.encode, 4), data.X
     Path(path).write_bytes(gzip.compress(pickle.dumps(stored, 4), mtime=0))
@@ -98,15 +108,17 @@ def store_columns(path):
 
 @pytest.mark.filterwarnings("ignore:the new rows")
 @pytest.mark.parametrize("libraries", [False, True])
-def test_an_encoder_of_0_6_gives_the_x_that_its_model_was_trained_on(libraries):
-    content = (Path(__file__).parent / "stored/columns-4.pickle.gz").read_bytes()
+@pytest.mark.parametrize("version", [4, 5])
+def test_a_stored_encoder_gives_the_x_that_its_model_was_trained_on(version, libraries):
+    content = (Path(__file__).parent / f"stored/columns-{version}.pickle.gz").read_bytes()
     stored = pickle.loads(gzip.decompress(content))
-    for name, x in changing_columns(libraries).items():
+    for name, x in changing_columns(version, libraries).items():
         data, encode, X = stored[name]
         data = pickle.loads(pickle.dumps(pickle.loads(data)))
         assert_allclose(data.X, X, err_msg=name)
+        (header,) = data.features
         for own in (data.encode, pickle.loads(encode)):
-            assert_allclose(own({"x": x}), X, err_msg=name)
+            assert_allclose(own({header: x}), X, err_msg=name)
 
 
 @pytest.mark.filterwarnings("ignore:the new rows")
@@ -139,7 +151,7 @@ def test_a_stored_pickle_gives_the_same_answers(path):
 
 
 def test_every_stored_format_is_there():
-    assert [path.name for path in STORED] == [f"format-{n}.pickle.gz" for n in (1, 2, 3, 4)]
+    assert [path.name for path in STORED] == [f"format-{n}.pickle.gz" for n in (1, 2, 3, 4, 5)]
 
 
 def test_a_pickle_holds_no_path_object_and_still_guards_its_input():
