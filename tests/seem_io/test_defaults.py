@@ -319,7 +319,7 @@ def test_no_quantity_in_random_order_is_taken_for_an_id():
 
 @pytest.mark.parametrize(
     "cells",
-    [range(49), np.arange(60) / 4, np.datetime64("2024-01-01") + np.arange(60)]
+    [range(49), np.arange(60) / 4, np.arange("2024-01", "2024-03", dtype="datetime64[D]")]
     + [[f"${i}" for i in range(60)]],
 )
 def test_a_few_settings_fractions_dates_and_amounts_are_no_ids(cells):

@@ -13,7 +13,7 @@ import seem_cli
 from seem_io import load
 
 AMOUNTS = np.random.default_rng(0).uniform(100, 900, 120).round(2).tolist()
-DAYS = np.datetime64("2024-01-01") + np.arange(200)
+DAYS = np.datetime64("2024-01-01") + np.arange(200, dtype="timedelta64[D]")
 FORMS = {
     "plain": lambda i: f"{i}.5",
     "unit": lambda i: f"{i}.5 kg",
