@@ -13,9 +13,9 @@
     columns      gaps, and cells to categories
     numeric      cells to numbers, if they are; `dates` and `amounts` read those that are not plain
     labels       the targets, and the rows that have them
-    features     the features, without the columns that name the rows
+    features     the features, without the IDs, which `identifiers` recognises
     folds        the folds that the user or the file gives
-    related      the default folds, which keep related rows together; `subjects` finds an ID
+    related      the default folds, which keep related rows together; `subjects` finds one kind
     encoding     typed columns to the floats that a method takes
     new_rows     the same for a second file or a frame; `matching` finds its categories
     messages     how notes and refusals are worded

@@ -1,4 +1,4 @@
-"""The features, and what is odd in each. A column that only names the rows is not one."""
+"""The features, and what is odd in each. An ID is not one."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -11,16 +11,19 @@ from seem import precedence
 from seem_io.amounts import Amounts
 from seem_io.columns import MOST_VALUES, Categories, Columns
 from seem_io.dates import looks_like_a_date
+from seem_io.identifiers import differs_on_most_rows, is_a_named_id, is_a_serial_number
 from seem_io.labels import check_look_alikes
 from seem_io.messages import listed
-from seem_io.numeric import Form, Numbers, filled_cells, numbers_unless_categories
+from seem_io.numeric import Form, Numbers, filled_cells, note_odd_cells, numbers_unless_categories
 from seem_io.table import are_too_many
 
 MAX_VALUES = 1000  # in place of MOST_VALUES, for a feature that is said to be nominal
 _CONVERTED = "read as numbers, unless --nominal names them: {}"
 _COMMONEST = "kept only the commonest values of {}; --nominal keeps up to 1,000"
-_NUMBERS_ROWS = "left out {}, as numbering the rows; if it is a measurement, give it to --numeric"
-_NAMES_ROWS = "left out {}, as naming the rows; to learn from it, give it to --nominal"
+_NUMBERS_ROWS = (
+    "left out {}, as numbering the rows or subjects; if it is a measurement, give it to --numeric"
+)
+_NAMES_ROWS = "left out {}, as naming the rows or subjects; to learn from it, give it to --nominal"
 _UNREAD_DATES = "left out {}, as dates or times that we cannot read; write 2024-03-01 09:30"
 
 
@@ -79,13 +82,12 @@ def _too_wide(m: int, widths: Counter[str]) -> ValueError:
 
 
 def _add_numbers(to: Features, file: Columns, name: str, numbers: Numbers, scale: Any) -> int:
-    """Add a numeric feature, unless it numbers the rows. The result is its width in X."""
-    x, form, strays, _ = numbers
-    is_bare = isinstance(form, Amounts) and not form.unit
-    is_a_measure = name in file.numeric or file.table.kind(name) == "duration"
-    if is_bare and not is_a_measure and _is_a_serial_number(x):
+    """Add a numeric feature, unless it is an ID. The result is its width in X."""
+    if _are_ids(numbers, file, name):
         file.table.notes.add(_NUMBERS_ROWS, repr(name))
         return 0
+    x, form, strays, _ = numbers
+    note_odd_cells(numbers, file, name)
     if not form.is_plain:
         file.table.notes.add(_CONVERTED, f"{name!r} (a {form})")
     if _needs_ranks(file, name, x, scale):
@@ -102,12 +104,20 @@ def _add_numbers(to: Features, file: Columns, name: str, numbers: Numbers, scale
     return 1 + flags
 
 
+def _are_ids(numbers: Numbers, file: Columns, name: str) -> bool:
+    is_a_measure = name in file.numeric or file.table.kind(name) == "duration"
+    if is_a_measure or numbers.has_fractions():
+        return False
+    is_bare = isinstance(numbers.form, Amounts) and not numbers.form.unit
+    return is_a_named_id(file, name) or (is_bare and is_a_serial_number(numbers.x))
+
+
 def _add_categories(to: Features, file: Columns, name: str) -> int:
-    """Add a nominal feature, unless it names the rows. The result is its width in X."""
+    """Add a nominal feature, unless it is an ID. The result is its width in X."""
     column = file.categories(name)
     if file.is_said_to_be_nominal(name):
         most = MAX_VALUES
-    elif _differs_on_most_rows(column):
+    elif is_a_named_id(file, name) or differs_on_most_rows(column):
         file.table.notes.add(_why_it_is_left_out(column), repr(name))
         return 0
     else:
@@ -126,51 +136,16 @@ def _add_categories(to: Features, file: Columns, name: str) -> int:
     return min(len(values), most)
 
 
-def commonest_first(codes: Array) -> Array:
-    """The distinct codes. Of equally common ones, the first seen comes first."""
-    distinct = np.unique(codes)
-    return distinct[np.argsort(-precedence(codes)[distinct])]
-
-
-# ------------------------------------------------------------------- Columns that name the rows
-
-IDENTIFIER_SHARE = 0.9  # of the rows: with so many different values, a column names its rows
-_FEWEST_NAMES = 10  # fewer words can all differ by chance
-_FEWEST_SERIALS = 50  # and fewer numbers can be the settings of an experiment, in order
-_CROWDED = 10  # ties that chance would give: a measurement then lacks them once in 20,000 tables
-
-
-def _differs_on_most_rows(column: Categories) -> bool:
-    distinct = len(column.values) - column.values.count(None)
-    filled = (~column.is_gap()).sum()
-    return distinct >= _FEWEST_NAMES and distinct > IDENTIFIER_SHARE * filled
-
-
 def _why_it_is_left_out(column: Categories) -> str:
     values = list(filter(None, column.values))
     are_dates = sum(map(looks_like_a_date, values)) > len(values) / 2
     return _UNREAD_DATES if are_dates else _NAMES_ROWS
 
 
-def are_distinct_and_whole(x: Array) -> bool:
-    x = x[~np.isnan(x)]
-    return bool((x == x.round()).all()) and len(np.unique(x)) == len(x)
-
-
-def _is_a_serial_number(x: Array) -> bool:
-    """Whether these are whole numbers that all differ, and that only rise, or crowd as counts do.
-
-    Among n numbers, chance gives about n² / (4 × the steps between their quartiles) equal pairs.
-    """
-    x = x[~np.isnan(x)]
-    if len(x) < _FEWEST_SERIALS or not are_distinct_and_whole(x):
-        return False
-    only_rises = (np.diff(x) > 0).all()
-    low, high = np.quantile(x, [0.25, 0.75])
-    smallest_step = np.diff(np.sort(x)).min()
-    steps = (high - low) / smallest_step
-    ties_by_chance = len(x) ** 2 / (4 * steps)
-    return only_rises or ties_by_chance >= _CROWDED
+def commonest_first(codes: Array) -> Array:
+    """The distinct codes. Of equally common ones, the first seen comes first."""
+    distinct = np.unique(codes)
+    return distinct[np.argsort(-precedence(codes)[distinct])]
 
 
 # --------------------------------------------------- Numbers that scaling by range would spoil

@@ -1,5 +1,7 @@
 """The folds that the user, the file or a column of it gives. `seem_folds` makes them."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy import ndarray as Array
 
@@ -7,7 +9,8 @@ from seem import codes_of
 from seem_folds import FOLDS, Dealing, Folds, folds_of_groups, folds_of_rows, numbered_folds
 from seem_folds import Fold as Fold  # stored pickles look for `Fold` and `Folds` in this module
 from seem_io.columns import Categories, Columns
-from seem_io.features import IDENTIFIER_SHARE, MAX_VALUES
+from seem_io.features import MAX_VALUES
+from seem_io.identifiers import IDENTIFIER_SHARE
 from seem_io.labels import check_look_alikes
 from seem_io.options import Options, Roles
 from seem_io.table import is_whole, number
@@ -20,7 +23,8 @@ def chosen_folds(file: Columns, roles: Roles, options: Options, Y: Array) -> Fol
         return _assigned_folds(file, roles.fold)
     count = count_of_folds(options)
     if roles.group:
-        groups = _groups(file, roles.group)
+        with_index = replace(file, table=file.table.with_its_index())
+        groups = _groups(with_index, roles.group)
         return folds_of_groups(Y, count, options.seed, options.dealing, groups, roles.group)
     asks_for_others = options.dealing is Dealing.RUNS or is_whole(options.folds)
     if file.table.folds and not asks_for_others:

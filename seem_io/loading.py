@@ -90,7 +90,8 @@ def _with_folds(data: Data, file: Columns, roles: Roles, source: Any, options: O
         data.notes += notes_on_folds(data)
     elif not is_too_short(file, options):
         with about(source):
-            data.made_folds, notes = folds_for_related_rows(data, file, count_of_folds(options))
+            count = count_of_folds(options)
+            data.made_folds, notes = folds_for_related_rows(data, file, roles.dropped, count)
         data.notes += notes
     return data
 

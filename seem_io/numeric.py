@@ -44,6 +44,9 @@ class Numbers(NamedTuple):
     def read(self) -> Array:
         return self.x[np.isfinite(self.x)]
 
+    def has_fractions(self) -> bool:
+        return bool((self.read % 1).any())
+
     def has_few_strays(self) -> bool:
         if not self.strays:
             return True
@@ -71,7 +74,7 @@ def numbers_unless_categories(file: Columns, name: str) -> Numbers | None:
     if numbers is None:
         return None
     if _holds_numbers(numbers, file, name):
-        return _with_a_note(numbers, file, name)
+        return numbers
 
     problem = numbers.problem(file, name)
     if numbers.mostly_reads():
@@ -140,7 +143,7 @@ def _holds_numbers(numbers: Numbers, file: Columns, name: str) -> bool:
 def _are_codes(numbers: Numbers, file: Columns, name: str) -> bool:
     """Whether they are whole numbers with both leading zeros and words among them: 027 and V45."""
     has_words = any(map(_LETTER.search, numbers.strays))
-    if not has_words or (numbers.read % 1).any():
+    if not has_words or numbers.has_fractions():
         return False
     cells_read = set(map(str.strip, file.cells(name))).difference(numbers.strays)
     return any(map(PADDED.fullmatch, cells_read))
@@ -153,10 +156,9 @@ def _cannot_be_categories(file: Columns, name: str) -> bool:
     return file.is_said_to_be_numeric(name) or is_a_large_measure
 
 
-def _with_a_note(numbers: Numbers, file: Columns, name: str) -> Numbers:
+def note_odd_cells(numbers: Numbers, file: Columns, name: str) -> None:
     if numbers.strays:
         file.table.notes.add(_STRAYS, numbers.problem(file, name))
-    return numbers
 
 
 # ------------------------------------------------------------------------------------- New rows
@@ -181,7 +183,8 @@ def numbers_as_trained(file: Columns, name: str, form: Form, rare_strays: float)
     as_in_training = math.ceil(expected + _DEVIATIONS * expected**0.5)
     if numbers.strays.total() > _STRAY_SHARE * filled + as_in_training:
         raise ValueError(f"{numbers.problem(file, name)}; correct such cells, or leave them empty")
-    return _with_a_note(numbers, file, name).x
+    note_odd_cells(numbers, file, name)
+    return numbers.x
 
 
 def filled_cells(file: Columns, name: str) -> int:

@@ -96,29 +96,32 @@ class Roles(NamedTuple):
 
     targets: list[str]
     features: list[str]
+    dropped: list[str]
     fold: str | None
     group: str | None
 
 
 def choose_roles(table: Table, options: Options, typed: list[str]) -> Roles:
     """`typed` are the columns that the user has called nominal or numeric."""
-    if options.groups is not None and len(_names(table, options.groups)) != 1:
+    with_index = table.with_its_index()
+    if options.groups is not None and len(_names(with_index, options.groups)) != 1:
         raise ValueError(
             "--groups takes the name of one column; put the groups in a column, or join several"
         )
     # Each of these two lists has one column, or none.
-    group = find(table, "--groups", options.groups)
+    group = find(with_index, "--groups", options.groups)
     fold = [] if is_whole(options.folds) else find(table, "--folds", options.folds)
     if len(fold) > 1:
         raise ValueError("--folds takes a count, or the name of one column")
 
-    unused = find(table, "--drop", options.drop) + fold
+    dropped = find(table, "--drop", options.drop)
+    unused = dropped + fold
     targets = _choose_targets(table, options.targets, unused, group)
     check_no_target("--groups", group, targets)
     features = _choose_features(table, {*targets, *unused, *group}, typed)
     for name in [*targets, *features, *fold, *group]:
-        table.check_cells(name)
-    return Roles(targets, features, _first_of(fold), _first_of(group))
+        with_index.check_cells(name)
+    return Roles(targets, features, dropped, _first_of(fold), _first_of(group))
 
 
 def check_no_target(flag: str, names: list[str], targets: list[str]) -> None:

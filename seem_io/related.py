@@ -14,17 +14,21 @@ from seem import codes_of
 from seem_folds import Dealing, Folds, class_codes, folds_of_groups, folds_of_rows
 from seem_io.columns import Columns
 from seem_io.data import Data
-from seem_io.features import are_distinct_and_whole
+from seem_io.identifiers import are_distinct_and_whole
 from seem_io.messages import listed, quoted_if_odd
-from seem_io.subjects import find_subjects
+from seem_io.subjects import Search
 
+_BY_SUBJECTS = "groups by {}, which seems to name subjects"
 _RUNS_PER_FOLD = 5  # with fewer, a file that is merely sorted by class loses whole classes
 
 
-def folds_for_related_rows(data: Data, file: Columns, count: int) -> tuple[Folds, list[str]]:
+def folds_for_related_rows(
+    data: Data, file: Columns, dropped: list[str], count: int
+) -> tuple[Folds, list[str]]:
     """Folds in which each row is with its group, and a note on what the groups are."""
     plain_folds = folds_of_rows(data.labels, count, data.seed, Dealing.PLAIN)
-    groups, how = _groups_of_related_rows(data, file, plain_folds)
+    search = Search(file, data.target_names, dropped, class_codes(data.labels))
+    groups, how = _groups_of_related_rows(data, search, plain_folds)
     if not how:
         return folds_of_rows(data.labels, count, data.seed, Dealing.EVEN), []
 
@@ -38,24 +42,28 @@ def folds_for_related_rows(data: Data, file: Columns, count: int) -> tuple[Folds
     return Folds(pairs, how), [note]
 
 
-def _groups_of_related_rows(data: Data, file: Columns, plain_folds: Folds) -> tuple[Array, str]:
+def _groups_of_related_rows(data: Data, search: Search, plain_folds: Folds) -> tuple[Array, str]:
     """Each row's group, and what the groups are: "" if these folds part no related rows."""
-    if subjects := find_subjects(file, data.target_names, class_codes(data.labels)):
-        name, groups = subjects
-        return groups, f"groups by {quoted_if_odd(name)}, which seems to name subjects"
+    if subjects := search.by_fixed_columns() or search.by_name():  # the two strong signs
+        return subjects.of_row, _BY_SUBJECTS.format(quoted_if_odd(subjects.column))
 
     m = len(data.labels)
     fold_of = _fold_of(plain_folds, m)
     fingerprints, copies = _parted_copies(data, fold_of)
+    are_in_order = _parts_rows_in_order(data, fold_of)
     if copies:
         groups = codes_of(fingerprints.tolist())
         how = "groups of equal rows, since many are copies"
         runs_of = "rows with their copies"
+    elif subjects := search.by_panel(must_lie_together=are_in_order):  # the weak sign
+        groups = subjects.of_row
+        how = _BY_SUBJECTS.format(quoted_if_odd(subjects.column))
+        runs_of = f"whole groups by {quoted_if_odd(subjects.column)}"
     else:
         groups = np.arange(m)
         how = ""
         runs_of = "rows"
-    if not _parts_rows_in_order(data, fold_of):
+    if not are_in_order:
         return groups, how
 
     distinct = groups.max() + 1

@@ -3,84 +3,168 @@
 Who a row belongs to does not depend on what we learn from. So every column but the targets is
 searched, as it is written: the features, the dropped columns and a frame's named index.
 
-Two rows of one subject agree in some columns, such as the sex of a patient. Cohen's kappa says
-how far beyond chance: (agreement - chance) / (1 - chance), which is 1 if they always agree.
+There are three signs of such a column. The strongest comes first, and `related` asks in this order:
+
+1. It fixes other columns, as a patient fixes a sex and a year of birth.
+2. It is named as an ID.
+3. It keys a panel: a state has one row for each year.
+
+Two rows of one subject agree in some columns. Cohen's kappa says how far beyond chance:
+(agreement - chance) / (1 - chance), which is 1 if they always agree.
 """
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy import ndarray as Array
 
 from seem import codes_of
 from seem_io.columns import Columns, Spelling, canonical
+from seem_io.identifiers import FEWEST_SUBJECTS, LARGEST_SUBJECT, is_named_as_an_id
 from seem_io.messages import Notes
 from seem_io.numeric import numbers_unless_categories
 from seem_io.table import trim
 
 _GAP = -1  # the code of a cell that names nobody
 _LEAST_FILLED = 0.5  # of the rows: an emptier column is about a few of them, as a claim number is
-_FEWEST_SUBJECTS = 20  # a column with fewer values is an ordinary category
 _ROWS_PER_SUBJECT = 1.5  # on average, at least
-_LARGEST_SUBJECT = 0.1  # of the rows: it must fit one of ten folds
+_ONE_FOLD = 0.1  # of the rows: under sign 1, a subject must fit one of ten folds
 _FIXED = 0.98  # the kappa of a column that does not change within a subject, but for slips
 _FIXED_COLUMNS = 2  # besides its own. One is not enough: an age fixes an age band
 _LEAKING = 0.6  # the kappa of a target that a subject's other rows give away
+_SHARED = 0.2  # and of one that they share in part. With no such limit, calendars pass for panels
+_MANY_PAIRS = 15  # that chance would make agree: then none does in one column of three million
 _NEARLY_ALWAYS = 0.9  # a column that agrees so often by chance says nothing
 _MOST_PAIRS = 2000  # of rows: they give a kappa near 1 to about 0.005
 _ROWS_PER_ROOT = 45  # of a table's rows, in the sample: subjects then leave 300 pairs or more in it
 
 
-def find_subjects(file: Columns, targets: list[str], Y: Array) -> tuple[str, Array] | None:
-    """The column that names subjects, and each row's. Of several, the one with the fewest.
+class Subjects(NamedTuple):
+    column: str
+    of_row: Array  # numbered as first seen
 
-    Y holds the targets' class codes.
+
+class _Candidate(NamedTuple):
+    """A column that could name subjects, as the sample shows it."""
+
+    name: str
+    j: int  # its place among the codes
+    subjects: int  # with one for each gap
+    largest: float  # the share of the rows that its commonest value has
+    kappa: float  # of the target that its rows share most
+
+
+class Search:
+    """A table's candidates, and a method for each sign. Y holds the targets' class codes.
+
+    A sign looks at a candidate's targets or name first. To compare each candidate with all the
+    other columns would take time in the square of their number.
     """
-    # What is odd in a column that we do not learn from gets no note, so these notes are not kept.
-    table = replace(file.table, columns=file.table.columns | file.table.index, notes=Notes())
-    file = replace(file, table=table)
-    names = [name for name in table.columns if name not in targets]
-    m = len(Y)
 
-    size = int(_ROWS_PER_ROOT * m**0.5)  # reading all the rows of each column would be slow
-    drawn = np.sort(np.random.default_rng(0).permutation(m)[:size])
-    sample = replace(file, rows=file.rows[drawn])
+    def __init__(self, file: Columns, targets: list[str], dropped: list[str], Y: Array) -> None:
+        # What is odd in a column that we do not learn from gets no note, so these are not kept.
+        table = replace(file.table.with_its_index(), notes=Notes())
+        self.file = replace(file, table=table)
+        self.dropped = set(dropped)
+        m, self.q = Y.shape
 
-    for name in _candidates(sample, names, Y[drawn]):
-        codes = _codes_as_written(file, name)
-        sizes = _sizes(codes)
-        if len(sizes) and sizes.mean() >= _ROWS_PER_SUBJECT:  # which a sample does not show
-            return name, _subject_of_each_row(file, name, codes == _GAP)
-    return None
+        size = int(_ROWS_PER_ROOT * m**0.5)  # reading all the rows of each column would be slow
+        drawn = np.sort(np.random.default_rng(0).permutation(m)[:size])
+        self.sample = replace(self.file, rows=file.rows[drawn])
+        self.shuffled = np.random.default_rng(0).permutation(len(drawn))
 
+        names = [name for name in table.columns if name not in targets]
+        written = [_codes_as_written(self.sample, name) for name in names]
+        self.codes = np.column_stack([Y[drawn].astype(np.int32), *written])  # the targets are first
+        self.chance = _chance(self.codes[self.shuffled[:_MOST_PAIRS]])
+        self.candidates = sorted(self._candidates(names), key=lambda own: (own.subjects, own.name))
 
-def _candidates(sample: Columns, names: list[str], Y: Array) -> Iterator[str]:
-    """The columns that behave as a subject's name does, those with the fewest subjects first."""
-    m, q = Y.shape
-    written = [_codes_as_written(sample, name) for name in names]
-    codes = np.column_stack([Y.astype(np.int32), *written])  # the targets are the first q
-    shuffled = np.random.default_rng(0).permutation(m)
-    chance = _chance(codes[shuffled[:_MOST_PAIRS]])
+    # ------------------------------------------------------------------------- The three signs
 
-    K = np.array([len(np.unique(y)) for y in Y.T])
-    column_of = {name: j for j, name in enumerate(names, q)}
-    count_of = {name: _count_of_subjects(x) for name, x in zip(names, written, strict=True)}
-    possible = [name for name in names if count_of[name]]
-    for name in sorted(possible, key=lambda name: (count_of[name], name)):
-        j = column_of[name]
-        pairs = _pairs_with_one_value(codes[:, j], shuffled)
-        kappa = _kappa(codes, pairs, chance)
-        is_fixed = kappa > _FIXED
-        gives_a_target_away = kappa[:q].max() >= _LEAKING
-        fixes_others = np.delete(is_fixed, j).sum() >= _FIXED_COLUMNS
-        # A code for each class is that target again. Its groups would hide whole classes.
-        values = len(_sizes(codes[:, j]))
-        is_a_target = (is_fixed[:q] & (K >= values)).any()
-        behaves_so = gives_a_target_away and fixes_others and not is_a_target
-        if behaves_so and not _is_a_measure(sample, name):
-            yield name
+    def by_fixed_columns(self) -> Subjects | None:
+        """Sign 1. Of several such columns, the one with the fewest subjects."""
+        fitting = [own for own in self.candidates if own.largest <= _ONE_FOLD]
+        leaking = [own for own in fitting if own.kappa >= _LEAKING]
+        return next(self._confirmed(filter(self._fixes_others, leaking)), None)
+
+    def by_name(self) -> Subjects | None:
+        """Sign 2. Of several, one whose rows share a label, and then the fewest subjects."""
+        named = [own for own in self.candidates if is_named_as_an_id(self.file.table, own.name)]
+        named.sort(key=lambda own: (own.kappa < _SHARED, own.subjects))
+        return next(self._confirmed(named), None)
+
+    def by_panel(self, must_lie_together: bool) -> Subjects | None:
+        """Sign 3. Of several, the one whose rows share a label most.
+
+        The day of the year has this sign too, and must not take the place of a series' runs. So
+        where there are runs, each subject's rows must lie together.
+        """
+        sharing = [own for own in self.candidates if own.kappa >= _SHARED]
+        sharing.sort(key=lambda own: -own.kappa)
+        for subjects in self._confirmed(filter(self._keys_a_panel, sharing)):
+            lie_together = (np.diff(subjects.of_row) >= 0).all()
+            if lie_together or not must_lie_together:
+                return subjects
+        return None
+
+    def _fixes_others(self, candidate: _Candidate) -> bool:
+        agreement = _agreement(self.codes, self._pairs(candidate.j))
+        is_fixed = _kappa(agreement, self.chance) > _FIXED
+        is_fixed[candidate.j] = False
+        if candidate.name in self.dropped:  # users drop the column that they cut their targets from
+            is_fixed[: self.q] = False
+        return is_fixed.sum() >= _FIXED_COLUMNS
+
+    def _keys_a_panel(self, candidate: _Candidate) -> bool:
+        """Whether another column, such as the year, never agrees within a subject."""
+        pairs = self._pairs(candidate.j)
+        never_agrees = _agreement(self.codes, pairs) == 0
+        pairs_by_chance = self.chance * pairs.shape[1]
+        return (never_agrees & (pairs_by_chance >= _MANY_PAIRS)).any()
+
+    # ---------------------------------------------------------- What a column needs for any sign
+
+    def _candidates(self, names: list[str]) -> Iterator[_Candidate]:
+        """The columns that are half filled, have many values, and are no target over again."""
+        m = len(self.codes)
+        Y = self.codes[:, : self.q]
+        K = np.array([len(np.unique(y)) for y in Y.T])
+        for j, name in enumerate(names, self.q):
+            sizes = _sizes(self.codes[:, j])
+            filled = sizes.sum()
+            if filled < _LEAST_FILLED * m or len(sizes) < FEWEST_SUBJECTS:
+                continue
+            if not 1 < sizes.max() <= LARGEST_SUBJECT * m:
+                continue
+            kappa = _kappa(_agreement(Y, self._pairs(j)), self.chance[: self.q])
+            # A code for each class is that target again. Its groups would hide whole classes.
+            is_that_target = (kappa > _FIXED) & (K >= len(sizes))
+            if not is_that_target.any():
+                subjects = len(sizes) + (m - filled)
+                yield _Candidate(name, j, subjects, sizes.max() / m, kappa.max())
+
+    def _confirmed(self, candidates: Iterable[_Candidate]) -> Iterator[Subjects]:
+        """Of those that are no measure, and have enough rows to a subject. This is slow to see."""
+        for name, *_ in candidates:
+            if _is_a_measure(self.sample, name):
+                continue
+            codes = _codes_as_written(self.file, name)
+            sizes = _sizes(codes)
+            if len(sizes) and sizes.mean() >= _ROWS_PER_SUBJECT:  # which a sample does not show
+                yield Subjects(name, _subject_of_each_row(self.file, name, codes == _GAP))
+
+    def _pairs(self, j: int) -> Array:
+        """(2, pairs): random pairs of the sample's rows that are equal in column j, and no gaps."""
+        x = self.codes[:, j]
+        filled = self.shuffled[x[self.shuffled] != _GAP]
+        rows = filled[np.argsort(x[filled], kind="stable")]
+        firsts = np.flatnonzero(np.diff(x[rows]) == 0)
+        stride = len(firsts) // _MOST_PAIRS + 1
+        firsts = firsts[::stride]
+        return rows[[firsts, firsts + 1]]
 
 
 def _codes_as_written(file: Columns, name: str) -> Array:
@@ -104,28 +188,6 @@ def _sizes(x: Array) -> Array:
     return sizes
 
 
-def _count_of_subjects(x: Array) -> int:
-    """How many subjects these codes would name, with one for each gap; 0 if they can name none."""
-    m = len(x)
-    sizes = _sizes(x)
-    filled = sizes.sum()
-    if filled < _LEAST_FILLED * m or len(sizes) < _FEWEST_SUBJECTS:
-        return 0
-    if not 1 < sizes.max() <= _LARGEST_SUBJECT * m:
-        return 0
-    return len(sizes) + (m - filled)
-
-
-def _pairs_with_one_value(x: Array, shuffled: Array) -> Array:
-    """(2, pairs): random pairs of rows that are equal in x, and no gaps."""
-    filled = shuffled[x[shuffled] != _GAP]
-    rows = filled[np.argsort(x[filled], kind="stable")]
-    firsts = np.flatnonzero(np.diff(x[rows]) == 0)
-    stride = len(firsts) // _MOST_PAIRS + 1
-    firsts = firsts[::stride]
-    return rows[[firsts, firsts + 1]]
-
-
 def _chance(codes: Array) -> Array:
     """How often two random rows agree, in each column."""
     m = len(codes)
@@ -133,9 +195,13 @@ def _chance(codes: Array) -> Array:
     return np.array([own @ (own - 1) for own in sizes]) / (m * (m - 1))
 
 
-def _kappa(codes: Array, pairs: Array, chance: Array) -> Array:
+def _agreement(codes: Array, pairs: Array) -> Array:
+    """How often the two rows of these pairs agree, in each column."""
     first, second = codes[pairs]
-    agreement = (first == second).mean(axis=0)
+    return (first == second).mean(axis=0)
+
+
+def _kappa(agreement: Array, chance: Array) -> Array:
     kappa = np.zeros(len(chance))
     return np.divide(agreement - chance, 1 - chance, out=kappa, where=chance < _NEARLY_ALWAYS)
 
@@ -146,7 +212,7 @@ def _is_a_measure(file: Columns, name: str) -> bool:
         numbers = numbers_unless_categories(file, name)
     except Exception:  # a dropped one may be a measure in two units, say, which is refused
         return True
-    return numbers is not None and bool((numbers.x % 1 > 0).any())
+    return numbers is not None and numbers.has_fractions()
 
 
 def _subject_of_each_row(file: Columns, name: str, is_gap: Array) -> Array:

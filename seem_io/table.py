@@ -1,5 +1,7 @@
 """Named columns of cells, which is what each format is read into."""
 
+from __future__ import annotations
+
 import contextlib
 import functools
 import itertools
@@ -7,7 +9,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
@@ -58,6 +60,10 @@ class Table:
 
     def __len__(self) -> int:
         return len(self.lines)
+
+    def with_its_index(self) -> Table:
+        """With the named levels of a frame's index as columns, since they can name subjects."""
+        return replace(self, columns=self.columns | self.index)
 
     def own_targets(self) -> list[str]:
         """The columns that the file itself marks as targets."""
