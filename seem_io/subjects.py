@@ -31,6 +31,7 @@ from seem_io.table import trim
 _GAP = -1  # the code of a cell that names nobody
 _LEAST_FILLED = 0.5  # of the rows: an emptier column is about a few of them, as a claim number is
 _ROWS_PER_SUBJECT = 1.5  # on average, at least
+_LEAST_REPEATS = 0.25  # of the filled cells: 1.5 rows make it a third, and a sample may show less
 _ONE_FOLD = 0.1  # of the rows: under sign 1, a subject must fit one of ten folds
 _FIXED = 0.98  # the kappa of a column that does not change within a subject, but for slips
 _FIXED_COLUMNS = 2  # besides its own. One is not enough: an age fixes an age band
@@ -38,6 +39,7 @@ _LEAKING = 0.6  # the kappa of a target that a subject's other rows give away
 _SHARED = 0.2  # and of one that they share in part. With no such limit, calendars pass for panels
 _MANY_PAIRS = 15  # that chance would make agree: then none does in one column of three million
 _NEARLY_ALWAYS = 0.9  # a column that agrees so often by chance says nothing
+_MOST_COMPARED = 100  # candidates, with all the columns: so many cost less than reading those did
 _MOST_PAIRS = 2000  # of rows: they give a kappa near 1 to about 0.005
 _ROWS_PER_ROOT = 45  # of a table's rows, in the sample: subjects then leave 300 pairs or more in it
 
@@ -60,8 +62,8 @@ class _Candidate(NamedTuple):
 class Search:
     """A table's candidates, and a method for each sign. Y holds the targets' class codes.
 
-    A sign looks at a candidate's targets or name first. To compare each candidate with all the
-    other columns would take time in the square of their number.
+    To compare each candidate with all the other columns would take time in the square of their
+    number. So signs 1 and 3 look at the targets first, and compare only the likeliest candidates.
     """
 
     def __init__(self, file: Columns, targets: list[str], dropped: list[str], Y: Array) -> None:
@@ -80,14 +82,17 @@ class Search:
         written = [_codes_as_written(self.sample, name) for name in names]
         self.codes = np.column_stack([Y[drawn].astype(np.int32), *written])  # the targets are first
         self.chance = _chance(self.codes[self.shuffled[:_MOST_PAIRS]])
-        self.candidates = sorted(self._candidates(names), key=lambda own: (own.subjects, own.name))
+        self.candidates = sorted(self._candidates(names), key=_fewest_subjects)
+        highest_kappa_first = sorted(self.candidates, key=lambda own: -own.kappa)
+        self.likeliest = highest_kappa_first[:_MOST_COMPARED]
 
     # ------------------------------------------------------------------------- The three signs
 
     def by_fixed_columns(self) -> Subjects | None:
         """Sign 1. Of several such columns, the one with the fewest subjects."""
-        fitting = [own for own in self.candidates if own.largest <= _ONE_FOLD]
+        fitting = [own for own in self.likeliest if own.largest <= _ONE_FOLD]
         leaking = [own for own in fitting if own.kappa >= _LEAKING]
+        leaking.sort(key=_fewest_subjects)
         return next(self._confirmed(filter(self._fixes_others, leaking)), None)
 
     def by_name(self) -> Subjects | None:
@@ -102,8 +107,7 @@ class Search:
         The day of the year has this sign too, and must not take the place of a series' runs. So
         where there are runs, each subject's rows must lie together.
         """
-        sharing = [own for own in self.candidates if own.kappa >= _SHARED]
-        sharing.sort(key=lambda own: -own.kappa)
+        sharing = [own for own in self.likeliest if own.kappa >= _SHARED]
         for subjects in self._confirmed(filter(self._keys_a_panel, sharing)):
             lie_together = (np.diff(subjects.of_row) >= 0).all()
             if lie_together or not must_lie_together:
@@ -128,8 +132,9 @@ class Search:
     # ---------------------------------------------------------- What a column needs for any sign
 
     def _candidates(self, names: list[str]) -> Iterator[_Candidate]:
-        """The columns that are half filled, have many values, and are no target over again."""
+        """The columns that are half filled, have many values that recur, and repeat no target."""
         m = len(self.codes)
+        share_drawn = m / len(self.file.rows)  # the chance that a cell's one twin was drawn too
         Y = self.codes[:, : self.q]
         K = np.array([len(np.unique(y)) for y in Y.T])
         for j, name in enumerate(names, self.q):
@@ -137,7 +142,8 @@ class Search:
             filled = sizes.sum()
             if filled < _LEAST_FILLED * m or len(sizes) < FEWEST_SUBJECTS:
                 continue
-            if not 1 < sizes.max() <= LARGEST_SUBJECT * m:
+            repeats = 1 - len(sizes) / filled
+            if repeats < _LEAST_REPEATS * share_drawn or sizes.max() > LARGEST_SUBJECT * m:
                 continue
             kappa = _kappa(_agreement(Y, self._pairs(j)), self.chance[: self.q])
             # A code for each class is that target again. Its groups would hide whole classes.
@@ -153,7 +159,7 @@ class Search:
                 continue
             codes = _codes_as_written(self.file, name)
             sizes = _sizes(codes)
-            if len(sizes) and sizes.mean() >= _ROWS_PER_SUBJECT:  # which a sample does not show
+            if len(sizes) and sizes.mean() >= _ROWS_PER_SUBJECT:  # which a sample shows roughly
                 yield Subjects(name, _subject_of_each_row(self.file, name, codes == _GAP))
 
     def _pairs(self, j: int) -> Array:
@@ -165,6 +171,11 @@ class Search:
         stride = len(firsts) // _MOST_PAIRS + 1
         firsts = firsts[::stride]
         return rows[[firsts, firsts + 1]]
+
+
+def _fewest_subjects(candidate: _Candidate) -> tuple[int, str]:
+    """An order that does not depend on that of the columns."""
+    return candidate.subjects, candidate.name
 
 
 def _codes_as_written(file: Columns, name: str) -> Array:

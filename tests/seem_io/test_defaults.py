@@ -38,7 +38,11 @@ def panel(rng, patient):
     columns = {
         name: x[patient] + rng.random(len(patient)) / 99 for name, x in noise(rng, 99).items()
     }
-    return columns | {"sex": patient % 2, "y_a": rng.integers(2, size=99)[patient]}
+    return columns | {
+        "sex": patient % 2,
+        "town": patient % 3,
+        "y_a": rng.integers(2, size=99)[patient],
+    }
 
 
 @pytest.mark.parametrize("seed", [1, 2])  # with 0, the folds' own shuffle would group the rows
@@ -47,12 +51,12 @@ def test_subjects_share_a_fold(seed, name):
     rng = np.random.default_rng(seed)
     patient = rng.permutation(400) % 80
     names = [name.format(p) for p in patient]
-    data = load(saved(patient=names, **panel(rng, patient)), folds=5)
-    assert share_a_fold(data, patient) and len(data.folds) == 5 and "patient" in data.features
-    assert "5-fold cross-validation on groups by patient" in str(compare({"br": BR()}, data))
+    data = load(saved(who=names, **panel(rng, patient)), folds=5)
+    assert share_a_fold(data, patient) and len(data.folds) == 5 and "who" in data.features
+    assert "5-fold cross-validation on groups by who" in str(compare({"br": BR()}, data))
     assert hamming(KRAM(), data) < 0.7 < 0.9 < hamming(KRAM(), load("a.csv", shuffle=True, folds=5))
     assert repr(load("a.csv", shuffle=True).folds) == repr(slow_folds(400, 10, 0))
-    with pytest.raises(ValueError, match="only 80 groups by patient.*--shuffle"):
+    with pytest.raises(ValueError, match="only 80 groups by who.*--shuffle"):
         load("a.csv", folds=81)
 
 
@@ -62,20 +66,20 @@ def test_of_nested_subjects_the_larger_are_kept_and_a_gap_names_nobody():
     family = patient // 3
     columns = panel(rng, family)
     names = np.where(np.arange(600) < 50, "", np.char.add("f", family.astype(str)))
-    data = load(saved(patient=patient, family=names, **columns))
+    data = load(saved(who=patient, family=names, **columns))
     assert "groups by family" in data.notes[0]
     assert share_a_fold(data, np.where(names == "", -1 - np.arange(600), family))
     assert sum((test < 50).any() for _, test in data.folds) > 1
 
 
 def visits(seed=1):
-    """The columns of 80 patients' scattered visits, and whose each is."""
+    """The columns of 80 patients' scattered visits, and whose each is. No header says ID."""
     rng = np.random.default_rng(seed)
     patient = rng.permutation(400) % 80
-    return {"patient": [f"id{p}x" for p in patient], **panel(rng, patient)}, patient
+    return {"who": [f"id{p}x" for p in patient], **panel(rng, patient)}, patient
 
 
-@pytest.mark.parametrize("drop", ["patient", "sex", "patient,sex"])
+@pytest.mark.parametrize("drop", ["who", "sex", "who,sex"])
 def test_the_subjects_do_not_depend_on_what_is_dropped(drop):
     columns, patient = visits()
     data = load(saved(**columns), drop=drop)
@@ -89,12 +93,12 @@ def test_each_named_level_of_an_index_can_name_subjects():
     pd = pytest.importorskip("pandas")
     columns, patient = visits()
     frame = pd.DataFrame(columns).assign(visit=np.arange(400))
-    for levels in (["patient"], ["visit", "patient"], ["patient", "visit"]):
+    for levels in (["who"], ["visit", "who"], ["who", "visit"]):
         data = load(frame.set_index(levels))
-        assert share_a_fold(data, patient) and "patient" not in data.features
-    assert not share_a_fold(load(frame.set_index("patient").rename_axis(None)), patient)
+        assert share_a_fold(data, patient) and "who" not in data.features
+    assert not share_a_fold(load(frame.set_index("who").rename_axis(None)), patient)
     for names in (["sex", None], ["level", "level"]):  # a name that is used twice hides nothing
-        assert share_a_fold(load(frame.set_index(["patient", "visit"]).rename_axis(names)), patient)
+        assert share_a_fold(load(frame.set_index(["who", "visit"]).rename_axis(names)), patient)
 
 
 @pytest.mark.parametrize(
@@ -109,7 +113,7 @@ def test_each_named_level_of_an_index_can_name_subjects():
 )
 def test_subjects_are_found_as_they_are_written(spelled):
     columns, patient = visits()
-    columns["patient"] = [spelled(p, i) for i, p in enumerate(patient.tolist())]
+    columns["who"] = [spelled(p, i) for i, p in enumerate(patient.tolist())]
     assert share_a_fold(load(saved(**columns)), patient)
 
 
@@ -123,27 +127,27 @@ def test_a_code_for_each_class_of_a_target_names_no_subjects(drop):
 
 def test_a_measure_names_no_subjects_unless_it_is_said_to_be_nominal():
     columns, patient = visits()
-    saved(**columns | {"patient": patient + 0.5})
-    assert load("a.csv").notes == load("a.csv", drop="patient").notes == []
-    assert share_a_fold(load("a.csv", nominal="patient"), patient)
+    saved(**columns | {"who": patient + 0.5})
+    assert load("a.csv").notes == load("a.csv", drop="who").notes == []
+    assert share_a_fold(load("a.csv", nominal="who"), patient)
 
 
-@pytest.mark.parametrize(("families", "winner"), [(10, "patient"), (25, "patient"), (39, "family")])
+@pytest.mark.parametrize(("families", "winner"), [(10, "who"), (25, "who"), (39, "family")])
 def test_a_row_with_a_gap_counts_as_a_subject(families, winner):
     rng = np.random.default_rng(1)
     patient = rng.permutation(400) % 80
     family = patient // 2
     named = np.where(family < families, family.astype(str), "NA")
     claim = np.where(patient < 25, patient.astype(str), "")
-    data = load(saved(claim=claim, family=named, patient=patient, **panel(rng, family)))
+    data = load(saved(claim=claim, family=named, who=patient, **panel(rng, family)))
     assert f"groups by {winner}" in str(data.notes) and share_a_fold(data, patient)
 
 
 @pytest.mark.parametrize("filled", [39, 40])
 def test_a_column_that_names_subjects_is_at_least_half_filled(filled):
     columns, patient = visits()
-    columns["patient"] = np.where(patient < filled, columns["patient"], "")
-    assert ("groups by patient" in str(load(saved(**columns)).notes)) == (filled == 40)
+    columns["who"] = np.where(patient < filled, columns["who"], "")
+    assert ("groups by who" in str(load(saved(**columns)).notes)) == (filled == 40)
 
 
 @pytest.mark.parametrize(("subjects", "are_found"), [(4000, True), (4100, False)])
@@ -151,7 +155,7 @@ def test_subjects_of_two_rows_are_found_in_a_sample_of_a_long_table(subjects, ar
     rng = np.random.default_rng(1)
     patient = rng.permutation(6000) % subjects
     y = rng.integers(2, size=subjects)[patient]
-    data = load(saved(patient=patient, sex=patient % 2, a=rng.random(6000), y_a=y), folds=2)
+    data = load(saved(who=patient, sex=patient % 2, a=rng.random(6000), y_a=y), folds=2)
     assert share_a_fold(data, patient) == are_found
 
 

@@ -106,9 +106,9 @@ def test_predicting_gets_no_note_on_scores_and_needs_no_groups(run):
 def test_noisy_visits_in_order_get_a_note_unless_they_are_grouped():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(60, 8)).repeat(7, axis=0) + 0.5 * rng.normal(size=(420, 8))
-    write(text_of([["id", *"abcdefgh", "y_a"], *([i // 7, *x, i % 2] for i, x in enumerate(X))]))
-    (note,) = load("a.csv", drop="id").notes
-    assert "much alike" in note and load("a.csv", groups="id").notes == []
+    write(text_of([["who", *"abcdefgh", "y_a"], *([i // 7, *x, i % 2] for i, x in enumerate(X))]))
+    (note,) = load("a.csv", drop="who").notes
+    assert "much alike" in note and load("a.csv", groups="who").notes == []
 
 
 def test_tables_of_independent_rows_rarely_get_a_note():

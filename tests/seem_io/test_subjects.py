@@ -1,0 +1,224 @@
+"""The three signs of a subject, their order, and the IDs that are left out of X."""
+
+import numpy as np
+import pytest
+from helpers import slow_folds, text_of, write
+from numpy.testing import assert_array_equal
+
+from seem_io import load, subjects
+
+SHUFFLED = "shuffled rows with even classes"
+
+
+def share_a_fold(data, groups):
+    return all(not set(groups[train]) & set(groups[test]) for train, test in data.folds)
+
+
+def visits(who, slips=0.2, seed=1):
+    """Nothing is fixed within a subject. Its label is a coin flip, but for that share of slips."""
+    rng = np.random.default_rng(seed)
+    usual = rng.integers(2, size=who.max() + 1)[who]
+    y = usual ^ (rng.random(len(who)) < slips)
+    return {"a": rng.random(len(who)), "b": rng.random(len(who)), "y_a": y}
+
+
+def mixed(columns):
+    order = np.random.default_rng(2).permutation(len(columns["y_a"]))
+    return {name: x[order] for name, x in columns.items()}
+
+
+WHO = np.random.default_rng(3).permutation(360) % 60
+
+# ------------------------------------------------------------------------- Sign 2: a named ID
+
+IDS = "id ID patient_id customerId PatientID IDNumber id_cliente Item_Identifier 客户ID".split()
+IDS += ["Subject", "SUBJ", "userid", "Employee No.", "patient #", "client-name", "person_nbr"]
+NO_IDS = "paid VALID idea idő customers id_02 patient2 identifier_type user_age my_id_card".split()
+
+
+@pytest.mark.parametrize("spelled", [int, "p{}".format, "{}a".format], ids=["7", "p7", "7a"])
+def test_a_named_id_makes_the_folds_and_is_no_feature(spelled):
+    for name in [*IDS, *NO_IDS, "#"]:
+        data = load({name: list(map(spelled, WHO))} | visits(WHO, slips=0.5), folds=3)
+        assert share_a_fold(data, WHO) == (name in IDS), name
+        assert (name in data.features) == (name not in IDS), name
+        assert (f"left out {name!r}" in str(data.notes)) == (name in IDS), name
+
+
+def test_a_named_id_is_left_out_whatever_the_folds_and_new_rows_need_none():
+    columns = {"id": WHO, "site": WHO % 3, **visits(WHO)}
+    for options in [{}, {"shuffle": True}, {"shuffle": False}, {"test": columns}]:
+        data = load(columns, **options)
+        assert data.feature_names == ["site", "a", "b"]
+        assert_array_equal(data.encode({name: columns[name] for name in data.features}), data.X)
+    for options in [{"groups": "site", "folds": 3}, {"folds": "site"}]:
+        assert load(columns, **options).feature_names == ["a", "b"]
+    assert repr(load(columns, shuffle=True).folds) == repr(slow_folds(360, 10, 0))
+
+
+def test_an_option_or_a_declared_category_keeps_a_named_id_and_its_folds():
+    columns = {"id": WHO, **visits(WHO)}
+    rows = text_of(zip(*(x.tolist() for x in columns.values()), strict=True))
+
+    def arff(kind):
+        header = f"@relation 'r: -C -1'\n@attribute id {kind}\n@attribute a real\n"
+        return write(header + "@attribute b real\n@attribute y {0,1}\n@data\n" + rows, "a.arff")
+
+    declared = load(arff("{" + ",".join(map(str, range(60))) + "}"))
+    for data in [load(columns, numeric="id"), load(columns, nominal="id"), declared]:
+        assert "id" in data.features and share_a_fold(data, WHO)
+    assert "id" not in load(arff("numeric")).features
+    assert "id" not in load(arff("string")).features
+
+
+ROWS = np.arange(400)
+
+
+@pytest.mark.parametrize(
+    ("ids", "is_left_out", "names_subjects"),
+    [
+        (ROWS % 20, True, True),
+        (ROWS % 19, False, False),
+        (np.where(ROWS < 80, -1, ROWS % 40), True, True),
+        (np.where(ROWS < 81, -1, ROWS % 40), False, False),
+        (ROWS % 40 / 8, False, False),
+        (ROWS % 266, True, True),
+        (ROWS % 267, True, False),
+        (np.where(ROWS < 150, ROWS % 40, np.nan), True, False),
+    ],
+    ids=range(8),
+)
+def test_what_a_named_id_must_hold(ids, is_left_out, names_subjects):
+    data = load(mixed({"id": ids, **visits(ROWS)}))
+    assert ("id" not in data.features) == is_left_out
+    assert ("groups by id" in data.folding.how) == names_subjects
+
+
+def test_an_id_that_is_left_out_gets_no_note_on_its_cells_and_its_twin_goes_too():
+    ids = [f"{n}{'a' * (n == 7)}" for n in (WHO % 20).tolist()]
+    rows = zip(ids, ids, *(x.tolist() for x in visits(WHO).values()), strict=True)
+    data = load(write(text_of([["id", "id", "a", "b", "y_a"], *rows])))
+    assert data.feature_names == ["a", "b"] and "gaps" not in str(data.notes)
+
+
+def test_of_several_named_ids_the_labels_decide_and_then_the_fewest_subjects():
+    shop = np.random.default_rng(4).integers(25, size=360)
+    order = 2 * WHO + np.arange(360) % 2
+    ids = {"shop_id": shop, "order_id": order, "customer_id": WHO}
+    assert "by customer_id" in load(ids | visits(WHO, slips=0.1)).folding.how
+    assert "by shop_id" in load(ids | visits(np.arange(360))).folding.how
+
+
+def test_groups_takes_the_level_of_an_index_that_the_heading_names():
+    pd = pytest.importorskip("pandas")
+    frame = pd.DataFrame({"id": WHO, "visit": np.arange(360), **visits(WHO)})
+    for indexed in (frame.set_index("id"), frame.set_index(["visit", "id"])):
+        assert "by id" in load(indexed).folding.how
+        assert repr(load(indexed, groups="ID").folds) == repr(load(indexed).folds)
+    with pytest.raises(ValueError, match="no column 'who'.*'id'"):
+        load(indexed, groups="who")
+    with pytest.raises(ValueError, match="row 1, column 'id': the group is missing"):
+        load(frame.assign(id=[None, *WHO[1:]]).set_index("id"), groups="id")
+
+
+# ---------------------------------------------------------------------------- Sign 3: a panel
+
+STATE, YEAR = np.divmod(np.arange(48 * 7), 7)
+
+
+def states(slips=0.15):
+    return {"state": STATE, "year": YEAR, **visits(STATE, slips)}
+
+
+@pytest.mark.parametrize("drop", [None, "state", "year"])
+def test_a_panel_is_found_in_any_order(drop):
+    by_year = {name: x[YEAR.argsort(kind="stable")] for name, x in states().items()}
+    for columns in (states(), by_year, mixed(states())):
+        data = load(columns, drop=drop)
+        assert "groups by state" in data.folding.how and share_a_fold(data, columns["state"])
+        assert ("state" in data.features) == (drop != "state")
+
+
+def test_a_panel_needs_a_shared_label_and_a_column_that_never_agrees():
+    assert load(mixed(states(slips=0.4))).folding.how == SHUFFLED
+    for year in (np.minimum(YEAR, 5), np.arange(len(YEAR)) // 2 % 100 + 100 * (YEAR % 2)):
+        assert load(mixed(states() | {"year": year})).folding.how == SHUFFLED
+
+
+def test_of_two_keys_of_a_panel_the_one_that_shares_a_label_more_wins():
+    state, year = np.divmod(np.arange(30 * 25), 25)
+    for by_state, by_year, winner in [(0.05, 0.2, "state"), (0.2, 0.05, "year")]:
+        columns = {"state": state, "year": year, **visits(state, by_state)}
+        columns["y_b"] = visits(year, by_year, seed=5)["y_a"]
+        assert f"groups by {winner}" in load(mixed(columns)).folding.how
+
+
+def drifting(m):
+    walks = np.random.default_rng(0).normal(size=(4, m)).cumsum(axis=1)
+    return dict(zip("abcd", walks, strict=True))
+
+
+def test_runs_are_made_of_whole_subjects_that_lie_together():
+    state, year = np.divmod(np.arange(77 * 7), 7)
+    data = load({"state": state, "year": year} | visits(state, 0.15) | drifting(len(state)))
+    assert "short runs of whole groups by state" in data.folding.how
+    assert share_a_fold(data, state) and share_a_fold(data, state * 50 // 77)
+
+
+def test_a_calendar_does_not_take_the_place_of_runs():
+    year, week = np.divmod(np.arange(12 * 52), 52)
+    columns = {"year": year, "week": week, "y_a": abs(week - 26) < 13} | drifting(len(week))
+    assert "short runs of rows" in load(columns).folding.how
+    assert "groups by week" in load(mixed(columns)).folding.how  # so it has the sign
+
+
+def test_copies_come_before_a_panel():
+    twin = np.arange(len(STATE)) % 168
+    columns = {name: x[twin] for name, x in visits(STATE).items()}
+    columns |= {"state": STATE, "year": YEAR}
+    assert "copies" in load(mixed(columns), drop="state,year").folding.how
+    assert "by state" in load(mixed(columns)).folding.how
+
+
+# -------------------------------------------------------------------------------- Their order
+
+
+def test_fixed_columns_come_before_a_name_and_a_name_before_a_panel():
+    person = 2 * STATE + YEAR % 2
+    columns = mixed(states(slips=0.05) | {"person": person})
+    assert "by person" in load(columns).folding.how
+    fixed = {"u": columns["state"] % 2, "v": columns["state"] % 3}
+    assert "by state" in load(columns | fixed).folding.how
+
+
+def test_the_dropped_source_of_two_targets_is_no_subject():
+    level = np.random.default_rng(4).integers(30, size=360)
+    cut = {"level": level, "y_a": level // 10, "y_b": level < 15}
+    assert load(visits(WHO) | cut, drop="level").folding.how == SHUFFLED
+    assert "short runs" in load(drifting(360) | cut, drop="level").folding.how
+    assert "by id" in load({"id": WHO} | visits(WHO) | cut, drop="level").folding.how
+    assert "by level" in load(visits(WHO) | cut).folding.how  # a feature may fix only targets
+
+
+@pytest.mark.parametrize(("shift", "most"), [(0, 0), (25, 100), (45, 200)])
+def test_few_columns_of_a_wide_table_are_compared_with_all_the_others(shift, most, monkeypatch):
+    widths = []
+    agreement = subjects._agreement
+
+    def counted(codes, pairs):
+        widths.append(codes.shape[1])
+        return agreement(codes, pairs)
+
+    monkeypatch.setattr(subjects, "_agreement", counted)
+    rng = np.random.default_rng(1)
+    y = np.arange(400) % 2
+    columns = {f"x{j}": rng.integers(50, size=400) + shift * y for j in range(250)}
+    assert load(columns | {"y_a": y}).folding.how == SHUFFLED
+    assert widths.count(1) == 250 and widths.count(251) == most
+
+
+def test_columns_with_a_few_ties_do_not_crowd_out_the_subjects():
+    rng = np.random.default_rng(1)
+    columns = mixed(states())
+    columns |= {f"x{j}": rng.integers(40_000, size=len(STATE)) for j in range(600)}
+    assert "by state" in load(columns).folding.how
