@@ -576,9 +576,12 @@ def _logistic(X: Array, targets: list[Array], C: float) -> list[_OneVsRest]:
 class _HugeColumns:
     """Those that logistic regression must shrink, as `_excess` explains.
 
-    A column's size is to be taken about its mean. About 0, two times in seconds would be divided
-    by 17,000, and the minute between a start and an end would be lost. But centring would move the
-    bias, which is penalised. A turn keeps the objective, and can put all the means on one axis.
+    Take a start and an end in seconds, both near 1.7e9. To divide each by its size would lose the
+    minute between them. To centre them would move the bias, which is penalised. So:
+
+    1. Reflect the rows in a mirror that takes their mean onto one axis. The other axes then hold
+       only small differences. A reflection changes no length, and so keeps the objective.
+    2. Divide each axis by its excess.
     """
 
     def __init__(self, X: Array, C: float) -> None:
@@ -586,24 +589,37 @@ class _HugeColumns:
         self.columns = np.flatnonzero(largest > _HUGE)
         cloud = _tamed(X[:, self.columns], C)
         mean = cloud.mean(axis=0)
-
         is_far_from_0 = abs(mean) > np.maximum(cloud.std(axis=0), _HUGE)
-        farthest_first = np.argsort(-abs(mean))  # so that its rounding swamps no smaller one
-        far = farthest_first[is_far_from_0[farthest_first]]
-        axes, _ = np.linalg.qr(mean[far, None], "complete")  # the first points along their mean
-        turn = np.eye(len(mean))
-        turn[np.ix_(far, far)] = axes
+        self.mirror = _mirror_for(mean * is_far_from_0)  # it leaves the other columns as they are
 
         # A C below 1 allows larger columns. One above 1 asks for smaller ones only in whitening,
         # which this solver does not do.
-        self.basis = turn / _excess(cloud @ turn, min(C, 1))
+        self.excess = _excess(self.reflected(cloud), min(C, 1))
+
+    def reflected(self, rows: Array) -> Array:
+        heights = rows @ self.mirror  # above the mirror
+        return rows - 2 * np.outer(heights, self.mirror)
 
     def shrink(self, X: Array) -> None:
-        X[:, self.columns] = X[:, self.columns] @ self.basis
+        X[:, self.columns] = self.reflected(X[:, self.columns]) / self.excess
 
     def restore(self, W: Array) -> None:
         """Make weights that were learnt on the shrunk columns fit the caller's."""
-        W[:, self.columns] = W[:, self.columns] @ self.basis.T
+        W[:, self.columns] = self.reflected(W[:, self.columns] / self.excess)
+
+
+def _mirror_for(point: Array) -> Array:
+    """The unit normal of a mirror that takes the point onto an axis (a Householder reflection).
+
+    If the point is 0, so is the normal, and nothing moves.
+    """
+    if not point.any():
+        return point
+    axis = abs(point).argmax()  # on another, this one's rounding would swamp a smaller column
+    image = np.zeros_like(point)
+    image[axis] = -np.sign(point[axis]) * np.linalg.norm(point)  # across 0, so no digits cancel
+    normal = point - image
+    return normal / np.linalg.norm(normal)
 
 
 def _solve_in_blocks(

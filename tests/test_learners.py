@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from baselines import BR, CP, ECC, ESC
 from mdknn import MDKNN
-from seem import SEEM, LinearSVM, LogisticRegression, SoftmaxRegression
+from seem import SEEM, LinearSVM, LogisticRegression, SoftmaxRegression, _HugeColumns
 
 SCALES = {"unit": lambda X: X, "raw": lambda X: X * [1, 300, 0.01, 20, 1] + [0, 1000, 0, -50, 0]}
 
@@ -571,6 +571,32 @@ def test_logistic_regression_finds_the_minute_between_two_raw_times(unit, span):
     X = np.column_stack([rng.random(600), np.full(600, 2e5), start * unit, (start + length) * unit])
     for y in (length > 30, X[:, 0] > 0.5):  # and with no warning
         assert LogisticRegression().fit(X[:400], y[:400]).score(X[400:], y[400:]) > 0.94
+
+
+def test_logistic_regression_holds_no_square_matrix_of_its_huge_columns():
+    X = np.random.default_rng(0).uniform(1e6, 2e6, (20, 1000))
+    y = np.arange(20) % 2
+    model = LogisticRegression()
+    assert peak_bytes(lambda: model.fit(X, y)) < 15 * X.nbytes
+    assert model.score(X, y) == 1
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_reflection_keeps_lengths_and_scores_and_takes_the_mean_onto_one_axis(seed):
+    rng = np.random.default_rng(seed)
+    means = rng.choice([-1, 1], 6) * 10.0 ** rng.integers(6, 12, 6)
+    X = np.c_[means + rng.normal(size=(50, 6)), 1e6 * rng.normal(size=50), rng.random(50)]
+    huge = _HugeColumns(X, C=1)
+    reflected = huge.reflected(X[:, :7])
+    assert np.linalg.norm(reflected, axis=1) == pytest.approx(np.linalg.norm(X[:, :7], axis=1))
+    assert (abs(reflected[:, :6]) > 10).sum(axis=1).tolist() == [1] * 50
+    assert (reflected[:, 6] == X[:, 6]).all()
+
+    shrunk, W = X.copy(), rng.normal(size=(3, 8))
+    huge.shrink(shrunk)
+    scores = shrunk @ W.T
+    huge.restore(W)
+    assert X @ W.T == pytest.approx(scores, abs=1e-3)
 
 
 @pytest.mark.parametrize("learner", [LinearSVM, SoftmaxRegression])
