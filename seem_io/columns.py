@@ -15,6 +15,7 @@ from seem_io.amounts import Marks
 from seem_io.table import NUMBER, Table, number, trim
 
 MOST_VALUES = 100  # of a column, that a model keeps: on real tables, 1,000 mostly gain under .01
+STORED_BEFORE_0_7 = "unknown"  # the `trained_on` of an encoder from before 0.7.0; pickles hold it
 _LONG_LABEL = 64  # characters: NumPy would give every label the room of the longest
 _MERGED = "read {}; --nominal keeps spellings apart, except for 1 and 1.0"
 _NO_GAP = (
@@ -77,8 +78,9 @@ class Columns:
     are_new: bool = False
     known: Mapping[str, list[Any]] = field(default_factory=dict)  # the categories in training
     strays: Mapping[str, Collection[str]] = field(default_factory=dict)  # and the gaps' words
-    trained_on: str = ""  # these two are as in `Reading`
+    trained_on: str = ""  # these three are as in `Reading`
     dash_is_minus: bool = False
+    reads_limits: bool = True
 
     def place(self, where: Array, name: str = "") -> str:
         """That of the first row for which `where` is true."""

@@ -86,7 +86,7 @@ def _add_numbers(to: Features, file: Columns, name: str, numbers: Numbers, scale
     if _are_ids(numbers, file, name):
         file.table.notes.add(_NUMBERS_ROWS, repr(name))
         return 0
-    x, form, strays, _ = numbers
+    x, form, strays, *_ = numbers
     note_odd_cells(numbers, file, name)
     if not form.is_plain:
         file.table.notes.add(_CONVERTED, f"{name!r} (a {form})")

@@ -9,7 +9,7 @@ import numpy as np
 
 from seem_io.amounts import Marks
 from seem_io.arff_file import mulan_file, read_arff
-from seem_io.columns import Columns
+from seem_io.columns import STORED_BEFORE_0_7, Columns
 from seem_io.csv_file import read_csv
 from seem_io.frame import read_frame
 from seem_io.header import Expected
@@ -26,8 +26,9 @@ class Reading(NamedTuple):
     blank: str | None = None  # the class of a missing label
     labelled_only: bool = False
     twins: Collection[str] = ()  # the names that the training file used twice
-    trained_on: str = "unknown"  # or "file" or "frame"
+    trained_on: str = STORED_BEFORE_0_7  # or "file" or "frame"
     dash_is_minus: bool = True  # in "10,-": a model from before 0.7.0 has learnt minus ten
+    reads_limits: bool = False  # "<1" as 1: a model from before 0.8.0 has learnt a gap
 
     def open(self, source: Any, expected: Expected, every_row: bool = False) -> Columns:
         """The source's columns. The names that are expected help to find a header.

@@ -1,4 +1,4 @@
-"""Rows in memory: a pandas or polars frame, or a dict of columns. Their types are believed."""
+"""Rows in memory: a pandas, polars or Arrow table, or a dict of columns."""
 
 import enum
 import numbers
@@ -47,7 +47,7 @@ class FrameTable(Table):
 
     def check_cells(self, name: str) -> None:
         for i, cell in enumerate(self.columns[name]):
-            if isinstance(cell, Sized) and not isinstance(cell, str | bytes | enum.Enum):
+            if _has_several_values(cell):
                 raise ValueError(
                     f"{self.place(i, name)} holds several values; spread them over columns, "
                     f"or give --drop {name!r}"
@@ -118,6 +118,8 @@ def read_frame(frame: Any) -> FrameTable:
 def _named_columns(frame: Any) -> list[tuple[Any, Any]]:
     if hasattr(frame, "items"):  # a dict, or pandas' frame
         return list(frame.items())
+    if hasattr(frame, "itercolumns"):  # Arrow's table, in which two columns may have one name
+        return list(zip(frame.column_names, frame.itercolumns(), strict=True))
     return [(name, frame[name]) for name in column_names(frame)]
 
 
@@ -147,6 +149,12 @@ def _type_name(column: Any) -> str:
 def _unwrapped(column: Any) -> Any:
     """Arrow's own array wraps each cell in an object of its own."""
     return column.to_pylist() if hasattr(column, "to_pylist") else column
+
+
+def _has_several_values(cell: Any) -> bool:
+    if isinstance(cell, np.ndarray):
+        return cell.ndim > 0  # a masked cell is an array of no dimensions
+    return isinstance(cell, Sized) and not isinstance(cell, str | bytes | enum.Enum)
 
 
 def _narrowed(cell: Any) -> Any:

@@ -40,7 +40,7 @@ def load(
     numeric: Names = None,
     labelled_only: bool = False,
 ) -> Data:
-    """Read a CSV, ARFF or .mat file; or a pandas or polars frame, or a dict of columns.
+    """Read a CSV, ARFF or .mat file; or a pandas, polars or Arrow table, or a dict of columns.
 
     `test` is any of those too. The arguments are the command line's options.
     """
@@ -154,4 +154,5 @@ def _reading(source: Any, options: Options) -> Reading:
         options.labelled_only,
         trained_on="file" if isinstance(source, Path) else "frame",
         dash_is_minus=False,
+        reads_limits=True,
     )

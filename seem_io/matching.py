@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from seem_io.columns import Categories, Columns, Spelling, canonical, recoded
+from seem_io.columns import STORED_BEFORE_0_7, Categories, Columns, Spelling, canonical, recoded
 from seem_io.dates import Dates
 from seem_io.messages import listed
 from seem_io.table import NUMBER, PADDED, is_whole, number
@@ -73,10 +73,10 @@ def _spelling(cell: str) -> str:
 def _words_behind_a_null(file: Columns, name: str) -> list[str]:
     """A null is a gap. But pandas, reading the training file, makes nulls of words such as None.
 
-    An encoder that does not know what it was trained on doubts any frame's nulls, as it always did.
+    An encoder from before 0.7.0 does not know what it was trained on, so it doubts any null.
     """
     pandas_read_the_file = file.trained_on == "file" and file.table.is_from_pandas(name)
-    if pandas_read_the_file or file.trained_on == "unknown":
+    if pandas_read_the_file or file.trained_on == STORED_BEFORE_0_7:
         return file.table.words_taken_for_gaps(name)
     return []
 

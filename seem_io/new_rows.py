@@ -11,7 +11,7 @@ import numpy as np
 from numpy import ndarray as Array
 
 from seem_io.amounts import PLAIN
-from seem_io.columns import Columns
+from seem_io.columns import STORED_BEFORE_0_7, Columns
 from seem_io.csv_file import CSV_GAPS
 from seem_io.encoding import Encoding
 from seem_io.features import Features
@@ -87,7 +87,7 @@ class Encoder:
         for name in needed:
             if name not in self.reading.twins:
                 file.table.check_single([column_of[name]])
-            if self.reading.trained_on != "unknown":  # an older model may have learnt lists as text
+            if self.reading.trained_on != STORED_BEFORE_0_7:  # which may have learnt lists as text
                 file.table.check_cells(column_of[name])
 
         known = {}
@@ -102,6 +102,7 @@ class Encoder:
             strays=strays,
             trained_on=self.reading.trained_on,
             dash_is_minus=self.reading.dash_is_minus,
+            reads_limits=self.reading.reads_limits,
         )
         return file, column_of
 

@@ -2,12 +2,14 @@
 
 Its distinct values are read in their commonest form: plain, with one unit, or as dates or clock
 times of one kind. If nine tenths read, it holds numbers, and the other cells, its strays, are gaps.
+Only then is a stray that gives a limit, such as <1, read as that number.
 """
 
 import math
 import random
 import re
 from collections import Counter
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -15,10 +17,10 @@ from numpy import ndarray as Array
 
 from seem import LARGEST
 from seem_io.amounts import Amounts, has_a_fraction, parts_of, with_the_dash_as_a_minus
-from seem_io.columns import MOST_VALUES, Categories, Columns
+from seem_io.columns import MOST_VALUES, STORED_BEFORE_0_7, Categories, Columns
 from seem_io.dates import Dates
 from seem_io.messages import listed
-from seem_io.table import PADDED, trim
+from seem_io.table import PADDED, number, trim
 
 Form = Amounts | Dates  # how the numbers of a column are written
 
@@ -26,6 +28,10 @@ _STRAY_SHARE = 0.1  # more are no slips, but a second unit or a kind of value of
 _DEVIATIONS = 3  # standard ones, by which a count of strays hardly ever passes its mean
 _SAMPLE = 1000  # distinct values: they show a form's share to about 0.02
 _LETTER = re.compile(r"[^\W\d_]")
+_DIGIT = re.compile(r"\d")
+_CODE = re.compile(r"[\w ./-]+")  # what one may have: not the signs of #DIV/0! or Err:502
+_LIMIT = re.compile(r"^([<>]=?|[≤≥])\s*(?=\S)")  # the sign before one
+_LIMITS = "read a limit as its number: {}"
 _STRAYS = "read some cells as gaps: {}"
 _NO_NUMBERS = "read no numbers from a column: {}"
 _DOUBTS = {
@@ -39,6 +45,7 @@ class Numbers(NamedTuple):
     form: Form
     strays: Counter[str]  # with the rows that have each
     doubtful: str = ""  # one of them that reads in two ways
+    limits: Sequence[str] = ()  # the cells such as <1 that were read
 
     @property
     def read(self) -> Array:
@@ -74,11 +81,11 @@ def numbers_unless_categories(file: Columns, name: str) -> Numbers | None:
     if numbers is None:
         return None
     if _holds_numbers(numbers, file, name):
-        return numbers
+        return _with_its_limits(numbers, numbers.form, file, name)
 
     problem = numbers.problem(file, name)
     if numbers.mostly_reads():
-        problem += f"; --numeric {name!r} makes gaps of such cells"
+        problem += f"; --numeric {name!r} reads it as numbers all the same"
     if _cannot_be_categories(file, name):
         raise ValueError(f"{problem}; they are many, so correct them, or give --drop {name!r}")
     file.table.notes.add(_NO_NUMBERS, problem)
@@ -141,12 +148,17 @@ def _holds_numbers(numbers: Numbers, file: Columns, name: str) -> bool:
 
 
 def _are_codes(numbers: Numbers, file: Columns, name: str) -> bool:
-    """Whether they are whole numbers with both leading zeros and words among them: 027 and V45."""
-    has_words = any(map(_LETTER.search, numbers.strays))
-    if not has_words or numbers.has_fractions():
+    """Whether they are whole numbers with both leading zeros and codes among them: 027 and V45."""
+    has_codes = any(map(_is_a_code, numbers.strays))
+    if not has_codes or numbers.has_fractions():
         return False
     cells_read = set(map(str.strip, file.cells(name))).difference(numbers.strays)
     return any(map(PADDED.fullmatch, cells_read))
+
+
+def _is_a_code(cell: str) -> bool:
+    """As V45 is. A plain word, such as NULL, is a gap."""
+    return bool(_CODE.fullmatch(cell) and _LETTER.search(cell) and _DIGIT.search(cell))
 
 
 def _cannot_be_categories(file: Columns, name: str) -> bool:
@@ -157,6 +169,8 @@ def _cannot_be_categories(file: Columns, name: str) -> bool:
 
 
 def note_odd_cells(numbers: Numbers, file: Columns, name: str) -> None:
+    if numbers.limits:
+        file.table.notes.add(_LIMITS, f"{listed(numbers.limits, 4)} in {name!r}")
     if numbers.strays:
         file.table.notes.add(_STRAYS, numbers.problem(file, name))
 
@@ -177,6 +191,8 @@ def numbers_as_trained(file: Columns, name: str, form: Form, rare_strays: float)
         numbers = _numbers_in(form, file, name, file.as_written(name))
     if not numbers.strays:
         return numbers.x
+    numbers = _with_its_limits(numbers, form, file, name)
+    numbers = _without_known_gaps(numbers, file, name)
 
     filled = filled_cells(file, name)
     expected = rare_strays * filled
@@ -185,6 +201,23 @@ def numbers_as_trained(file: Columns, name: str, form: Form, rare_strays: float)
         raise ValueError(f"{numbers.problem(file, name)}; correct such cells, or leave them empty")
     note_odd_cells(numbers, file, name)
     return numbers.x
+
+
+def _without_known_gaps(numbers: Numbers, file: Columns, name: str) -> Numbers:
+    """A word that was a gap in training is no stray, though a program has respelled it."""
+    gap_words, _ = file.gaps(name)
+    known = set(map(_in_any_spelling, gap_words))
+    strays = numbers.strays.copy()
+    for cell in numbers.strays:
+        if _in_any_spelling(cell) in known:
+            del strays[cell]
+    return numbers._replace(strays=strays)
+
+
+def _in_any_spelling(cell: str) -> float | str:
+    """It is the same for -Inf, -inf and -Infinity; and for NULL and null."""
+    value = number(cell)
+    return cell.casefold() if math.isnan(value) else value
 
 
 def filled_cells(file: Columns, name: str) -> int:
@@ -217,14 +250,31 @@ def _plain_numbers(file: Columns, name: str) -> Numbers | None:
     return Numbers(x, Amounts(seen_mark=seen_mark), strays)
 
 
-def _numbers_in(form: Form, file: Columns, name: str, column: Categories) -> Numbers:
+def _with_its_limits(numbers: Numbers, form: Form, file: Columns, name: str) -> Numbers:
+    """If some strays are limits, such as <1, read the column again as if they had no sign."""
+    limits = list(filter(_LIMIT.match, numbers.strays))
+    if not limits or not file.reads_limits:
+        return numbers
+    again = _numbers_in(form, file, name, file.as_written(name), with_limits=True)
+    others = np.isfinite(numbers.x)
+    if not np.array_equal(again.x[others], numbers.x[others]):
+        return numbers  # a limit such as <0,5 must not turn the 1.200 beside it into 1200
+    return again._replace(limits=[cell for cell in limits if cell not in again.strays])
+
+
+def _numbers_in(
+    form: Form, file: Columns, name: str, column: Categories, with_limits: bool = False
+) -> Numbers:
     cells = [value or "" for value in column.values]  # no form reads a gap
     rows = np.bincount(column.codes)
+    to_read = cells if isinstance(form, Dates) else _respelled(file, name, cells)
+    if with_limits:
+        to_read = [_LIMIT.sub("", cell) for cell in to_read]
     if isinstance(form, Dates):
-        x, is_doubtful, form = form.read(cells)
+        x, is_doubtful, form = form.read(to_read)
     else:
         marks = file.marks if file.table.is_text(name) else None
-        x, is_doubtful, form = form.read(_respelled(file, name, cells), marks, rows)
+        x, is_doubtful, form = form.read(to_read, marks, rows)
     x[is_doubtful | (abs(x) > LARGEST)] = np.nan
 
     strays: Counter[str] = Counter()
@@ -239,11 +289,11 @@ def _respelled(file: Columns, name: str, cells: list[str]) -> list[str]:
     """The cells as they are to be read.
 
     A frame may hold the number 1.234 among text such as 3,50. The point is then only ours, so it
-    must neither separate thousands nor show the decimal mark. An older model has learnt otherwise.
+    must neither separate thousands nor show the decimal mark. Older models learnt otherwise.
     """
     if file.dash_is_minus:
         cells = list(map(with_the_dash_as_a_minus, cells))
-    if file.trained_on == "unknown":
+    if file.trained_on == STORED_BEFORE_0_7:
         return cells
     without_marks = file.table.numbers_without_marks(name)
     return [without_marks.get(cell, cell) for cell in cells]

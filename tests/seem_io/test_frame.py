@@ -91,6 +91,21 @@ def test_durations_are_seconds_and_a_categorical_is_never_a_number(frame):
         assert_array_equal(data.encode(source), data.X)
 
 
+@pytest.mark.filterwarnings("ignore:the new rows")
+@pytest.mark.parametrize("dtype", [float, "float32", int, bool, str, "M8[D]", "m8[s]", object])
+def test_a_masked_cell_is_a_gap(dtype):
+    cells = (np.arange(30) % 4).astype(dtype)
+    x = np.ma.array(cells, mask=np.arange(30) == 7)
+    y = np.ma.masked_equal(np.arange(30) % 29, 28) % 2
+    data = load({"x": x, "y_a": y})
+    with_none = [None if i == 7 else cell for i, cell in enumerate(cells)]
+    expected = load({"x": with_none, "y_a": y.tolist()})
+    assert_array_equal(data.X, expected.X)
+    assert data.Y.tolist() == expected.Y.tolist() and len(data.Y) == 29
+    for lone in (x[7:8], [x[7]]):
+        assert_array_equal(data.encode({"x": lone}), data.X[7:8])
+
+
 def test_messages_name_a_row_and_an_argument(frame):
     said = " ".join(load(frame.assign(stray=["-", *np.arange(59) / 7])).notes)
     assert all(words in said for words in ["row 60", "blank=WORD", "numeric=", "row 1, column"])

@@ -45,6 +45,7 @@ HOLDERS = {
     "pandas on Arrow": lambda cells: pd.Series(pd.arrays.ArrowExtensionArray(pa.array(cells))),
     "Arrow": pa.array,
     "dictionary": lambda cells: pa.array(cells).dictionary_encode(),
+    "Arrow table": lambda cells: pa.chunked_array([pa.array(cells)]),
     "polars": pl.Series,
 }
 NARROW = {
@@ -64,7 +65,9 @@ NARROW = {
 
 def as_a_frame(column, **others):
     """In the library that the column is from."""
-    kind = {pd.Series: pd.DataFrame, pl.Series: pl.DataFrame}.get(type(column), dict)
+    kind = {pd.Series: pd.DataFrame, pl.Series: pl.DataFrame, pa.ChunkedArray: pa.table}.get(
+        type(column), dict
+    )
     return kind({"x": column, **others})
 
 
@@ -225,6 +228,20 @@ def test_whole_labels_stay_whole(hold):
     columns = {"x": np.arange(16) / 7, "y_a": hold(labels), "y_b": np.arange(16, dtype="int16") % 2}
     Y = load(columns).Y
     assert Y.dtype.kind == "i" and Y[:, 0].tolist() == labels[1:]
+
+
+def test_an_arrow_table_loads_as_the_dict_of_its_columns():
+    kinds = pa.array(["new", None, "NA"] * 8).dictionary_encode()
+    columns = {"x": pa.array(np.arange(24) / 7, "float32"), "kind": kinds, "y_a": [0, 1] * 12}
+    expected = load(columns)
+    table = pa.table(columns)
+    for source in (table, pa.concat_tables([table[:5], table[5:]]), *table.to_batches()):
+        data = load(source)
+        assert data.feature_names == expected.feature_names and data.Y.dtype == expected.Y.dtype
+        assert_array_equal(data.X, expected.X)
+        assert_array_equal(expected.encode(source), expected.X)
+        assert_array_equal(load(columns, test=source).test[0], expected.X)
+    assert list(load(table.rename_columns(["x", "x", "y_a"])).features) == ["x", "x.1"]
 
 
 def test_polars_unnamed_index_is_left_out():

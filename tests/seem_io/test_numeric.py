@@ -46,7 +46,7 @@ def test_nine_tenths_of_the_distinct_values_decide_and_their_rows_do_not(form):
             assert ("--numeric 'x'" in str(data.notes)) == (good > bad)
 
 
-@pytest.mark.parametrize("word", ["NULL", "<0.5", "#DIV/0!", "inf", "1e999", "12 lb", "2%", "2_25"])
+@pytest.mark.parametrize("word", ["NULL", "<LOD", "#DIV/0!", "inf", "1e999", "12 lb", "2%", "2_25"])
 def test_a_stray_is_a_gap_in_training_and_in_a_lone_new_row(word):
     data = load(one_column([word, *AMOUNTS]))
     assert_array_equal(data.X, load(one_column(["", *AMOUNTS], "b.csv")).X)
@@ -56,15 +56,30 @@ def test_a_stray_is_a_gap_in_training_and_in_a_lone_new_row(word):
         assert_array_equal(encode({"x": [word]}), data.X[:1])
 
 
+@pytest.mark.parametrize(
+    ("written", "held"),
+    [("-Inf", -np.inf), ("Inf", np.float32("inf")), ("Infinity", np.inf), ("1E999", np.inf)]
+    + [("1E200", 1e200), ("-Inf", "-Infinity"), ("NULL", "null")],
+)
+@pytest.mark.parametrize("unit", ["", " kg"])
+def test_a_stray_is_a_gap_again_however_a_program_respells_it(written, held, unit):
+    one_column([written, *(f"{x}{unit}" for x in AMOUNTS)])
+    for data in (load("a.csv"), load("a.csv", missing=written)):
+        with pytest.warns(UserWarning, match="answered as a row with a gap"):
+            assert_array_equal(data.encode({"x": [held]}), data.X[:1])
+    with pytest.raises(ValueError, match="is not a"):
+        load(one_column(AMOUNTS)).encode({"x": [held]})
+
+
 def test_a_bare_stray_beside_a_unit_stays_a_gap_when_it_comes_alone():
     data = load(one_column(["950", *(f"{x}k" for x in AMOUNTS)]))
     assert_array_equal(data.encode({"x": ["950", "950", str(AMOUNTS[0])]})[1:], data.X[:2])
 
 
 def test_an_encoder_keeps_the_commonest_hundred_strays():
-    cells = [i + 0.5 for i in range(2000)] + [f"<{i}" for i in range(150)] + ["<149"]
-    stored = re.findall(rb"<\d+", pickle.dumps(load(one_column(cells)).encode))
-    assert len(set(stored)) == 100 and b"<149" in stored
+    cells = [i + 0.5 for i in range(2000)] + [f"~{i}" for i in range(150)] + ["~149"]
+    stored = re.findall(rb"~\d+", pickle.dumps(load(one_column(cells)).encode))
+    assert len(set(stored)) == 100 and b"~149" in stored
 
 
 @pytest.mark.parametrize("strays", [2, 3])
@@ -186,15 +201,16 @@ def test_a_few_strays_with_units_cost_only_their_cells():
 @pytest.mark.parametrize(
     ("first", "last", "are_codes"),
     [("027", "V45", True), ("027", "28", False), ("27", "V45", False), ("027", "-", False)]
-    + [("027.5", "V45", False)],
+    + [("027.5", "V45", False), ("027", "V45.1", True), ("027", "E-88", True)]
+    + [("0530", word, False) for word in ("NULL", "not flown", "n.d.", "#DIV/0!", "Err:502")],
 )
-def test_whole_numbers_with_leading_zeros_and_words_are_categories(first, last, are_codes):
+def test_whole_numbers_with_leading_zeros_and_codes_are_categories(first, last, are_codes):
     data = load(one_column([first, *range(400, 440), last] * 2))
     assert len(data.features["x"] or []) == 42 * are_codes
 
 
 def test_a_column_with_more_strays_than_are_stored_encodes_its_own_rows():
-    cells = [f"<{i}" if i % 5 < 2 else i + 0.5 for i in range(1000)]
+    cells = [f"~{i}" if i % 5 < 2 else i + 0.5 for i in range(1000)]
     data = load(one_column(cells), numeric="x")
     encode = pickle.loads(pickle.dumps(data.encode))
     with pytest.warns(UserWarning):
@@ -202,6 +218,63 @@ def test_a_column_with_more_strays_than_are_stored_encodes_its_own_rows():
         assert_array_equal(encode({"x": cells[995:997]}), data.X[995:997])
     with pytest.raises(ValueError, match="'0 lb' is not a"):
         encode({"x": [f"{i} lb" for i in range(50)]})
+
+
+# --------------------------------------------------------------------------------------- Limits
+
+SIGNS = ["<", ">", "<=", ">=", "≤", "≥", "< ", "≥\u00a0"]
+LIMITED = FORMS | {
+    "whole": lambda i: f"{i - 3}",
+    "decimal comma": lambda i: f"{i},5",
+    "thousands": lambda i: f"{i + 1},000" if i < 8 else f"{i}.5",
+    "per cent": lambda i: f"{i}%",
+}
+
+
+@pytest.mark.filterwarnings("ignore:.*read a limit")
+@pytest.mark.parametrize("form", LIMITED)
+@pytest.mark.parametrize("is_a_frame", [False, True])
+def test_a_limit_is_read_as_it_would_be_without_its_sign(form, is_a_frame):
+    def source(cells):
+        return {"x": cells, "y_a": np.arange(len(cells)) % 2} if is_a_frame else one_column(cells)
+
+    bare = [LIMITED[form](i % 100) for i in range(101)]
+    cells = [*map(str.__add__, SIGNS, bare), *bare[len(SIGNS) :]]
+    data = load(source(cells), shuffle=False)
+    assert_array_equal(data.cells, load(source(bare), shuffle=False).cells)
+    assert data.feature_names == ["x"] and f"limit as its number: {cells[0]!r}" in data.notes[0]
+    encode = pickle.loads(pickle.dumps(data.encode))
+    assert_array_equal(encode(source(cells)), data.X)
+    for i in range(len(SIGNS)):
+        assert_array_equal(encode(source(cells[i : i + 1])), data.X[i : i + 1])
+
+
+def test_new_rows_may_have_any_limits_and_get_a_note():
+    encode = load(one_column(AMOUNTS), scale="none").encode
+    with pytest.warns(UserWarning, match="limit as its number: '<150', '>800.5' in 'x'"):
+        assert encode({"x": ["<150", ">800.5", 200.25]}).tolist() == [[150], [800.5], [200.25]]
+    for cell in ("<5 lb", "<", "<<5", "<>5"):
+        with pytest.raises(ValueError, match=f"{cell!r} is not a plain"):
+            encode({"x": [cell]})
+
+
+def test_limits_do_not_help_a_column_to_count_as_numbers():
+    assert load(one_column(["0", "1", "2", ">2"] * 9)).X.shape[1] == 4
+    assert load("a.csv", numeric="x").cells[:4, 0].tolist() == [0, 1, 2, 2]
+    assert load(one_column([*range(8), "<0"] * 3)).X.shape[1] == 9
+    assert load(one_column([*range(9), "<0"] * 3)).X.shape[1] == 1
+
+
+def test_a_limit_is_still_a_gap_or_a_category_if_the_user_says_so():
+    one_column(["<1", ">999", "n.d.", *AMOUNTS[:40]] * 2)
+    assert_array_equal(load("a.csv", missing="<1").cells[:3, 0], [np.nan, 999, np.nan])
+    assert "x=<1" in load("a.csv", nominal="x").feature_names
+
+
+@pytest.mark.parametrize("limit", ["<0,5", ">1,000"])
+def test_a_limit_changes_no_other_cell(limit):
+    data = load(one_column([limit, *(f"{n}.125" for n in range(1, 16))]))
+    assert data.cells[1:, 0].tolist() == [n + 0.125 for n in range(1, 16)]
 
 
 # ------------------------------------------------------------------------------ Many categories
