@@ -110,7 +110,7 @@ class Amounts(NamedTuple):
         if marks and differ.any() and not lead_of_comma:
             doubtful = "," if "," in digits[differ][0] else "."
             are_many = (rows * differ).sum() >= _MANY_COMMAS
-            mark = marks.settle(doubtful, self, are_many)
+            mark = marks.decimal_mark(doubtful, self, are_many)
         if not mark:
             return Parsed(with_point, differ, self)
 
@@ -178,10 +178,15 @@ class Marks:
         mark = self.in_column(name)
         if name not in self.columns or mark == ".,":
             return False
-        return not mark or self.settle(mark, PLAIN, are_many=False) == mark
+        return not mark or self.decimal_mark(mark, PLAIN, are_many=False) == mark
 
-    def settle(self, doubtful: str, form: Amounts, are_many: bool) -> str:
-        """The decimal mark of a column whose cells have the mark `doubtful`, or "" if unclear."""
+    def decimal_mark(self, doubtful: str, form: Amounts, are_many: bool) -> str:
+        """That of a column whose own cells leave it open; or "" if the table does too.
+
+        In 1,200 the doubtful mark is ",". The result "," makes it 1.2, and "." makes it 1200.
+        A 0.5 or a 0,5 in another column decides. Failing that, it is 1200 if it is money, 1.2 in a
+        file with semicolons, and 1200 in a file with commas if such cells `are_many`.
+        """
         usual = "," if self.delimiter == ";" else "."
         is_money = _is_money(form.unit)  # three decimals are rare in that
         has_commas = self.delimiter == ","

@@ -79,7 +79,7 @@ def find_header(lines: Iterator[Line]) -> list[Line]:
     top = 0
     for line in lines:
         seen.append(line)
-        if _takes_over(line, seen[top]):
+        if _is_a_better_header(line, seen[top]):
             top = len(seen) - 1
         elif seen[top].is_full and line.spans and line.recurring:
             break  # a row of that header's table
@@ -88,8 +88,16 @@ def find_header(lines: Iterator[Line]) -> list[Line]:
     return seen[: top + 1]
 
 
-def _takes_over(lower: Line, upper: Line) -> bool:
-    """Whether the lower line shows that the upper one is a title."""
+def _is_a_better_header(lower: Line, upper: Line) -> bool:
+    """Whether the lower line shows that the upper one is only a title. Here line 2 does:
+
+        Survey,,2024
+        size,town,y_kind
+        1.5,Ayr,p
+
+    It has a name that we expect, and "size" stands over numbers. Line 3 does not, beside line 2.
+    The first of the tests below that applies decides.
+    """
     wants_more = len(lower.wanted) > len(upper.wanted)
     if len(lower.wanted) < len(upper.wanted):
         return False

@@ -138,7 +138,8 @@ def test_the_manuals_code_runs(capsys):
         assert trace.eta[0][i] == pytest.approx(np.average(right[i], 0, 1 / distances))
 
     assert (names["NearestRow"]().fit(X, Y.astype(str)).predict(X) == Y.astype(str)).all()
-    assert "[['left', 'top', 'on']]" in out and "['when', 'hour'] [ True]" in out
+    assert "{'y_side': 'left', 'y_half': 'top', 'y_cross': 'on'}" in out
+    assert "['when', 'hour'] [ True]" in out
 
 
 def test_the_examples(capsys):
