@@ -124,10 +124,15 @@ class Search:
 
     def _keys_a_panel(self, candidate: _Candidate) -> bool:
         """Whether another column, such as the year, never agrees within a subject."""
-        pairs = self._pairs(candidate.j)
-        never_agrees = _agreement(self.codes, pairs) == 0
-        pairs_by_chance = self.chance * pairs.shape[1]
-        return (never_agrees & (pairs_by_chance >= _MANY_PAIRS)).any()
+        x = self.codes[:, candidate.j]
+        sizes = _sizes(x)
+        pairs_within_subjects = sizes @ (sizes - 1) / 2
+        would_agree = self.chance * pairs_within_subjects >= _MANY_PAIRS
+
+        # Some of those pairs quickly rule out most columns. But days are too many to agree in them.
+        may_never_agree = _agreement(self.codes, self._pairs(candidate.j)) == 0
+        others = self.codes[:, would_agree & may_never_agree]
+        return _never_agree_within(x, others).any()
 
     # ---------------------------------------------------------- What a column needs for any sign
 
@@ -210,6 +215,14 @@ def _agreement(codes: Array, pairs: Array) -> Array:
     """How often the two rows of these pairs agree, in each column."""
     first, second = codes[pairs]
     return (first == second).mean(axis=0)
+
+
+def _never_agree_within(x: Array, others: Array) -> Array:
+    """For each of the other columns, whether no two rows have both the same x and the same cell."""
+    step = len(x) + 1  # more than any two codes differ by
+    both = step * x[:, None].astype(np.int64) + others  # one number for the two cells
+    in_order = np.sort(both[x != _GAP], axis=0)
+    return (np.diff(in_order, axis=0) != 0).all(axis=0)
 
 
 def _kappa(agreement: Array, chance: Array) -> Array:

@@ -145,6 +145,14 @@ def test_a_panel_needs_a_shared_label_and_a_column_that_never_agrees():
         assert load(mixed(states() | {"year": year})).folding.how == SHUFFLED
 
 
+def test_a_panel_of_many_days_is_found_but_not_with_a_day_twice():
+    station, day = np.divmod(np.arange(20 * 100), 100)
+    columns = {"station": station, "day": day + 100 * (station % 4), **visits(station)}
+    assert "by station" in load(mixed(columns), folds=2).folding.how
+    columns["day"][1] = 0
+    assert load(mixed(columns), folds=2).folding.how == SHUFFLED
+
+
 def test_of_two_keys_of_a_panel_the_one_that_shares_a_label_more_wins():
     state, year = np.divmod(np.arange(30 * 25), 25)
     for by_state, by_year, winner in [(0.05, 0.2, "state"), (0.2, 0.05, "year")]:
@@ -189,6 +197,20 @@ def test_fixed_columns_come_before_a_name_and_a_name_before_a_panel():
     assert "by person" in load(columns).folding.how
     fixed = {"u": columns["state"] % 2, "v": columns["state"] % 3}
     assert "by state" in load(columns | fixed).folding.how
+
+
+@pytest.mark.parametrize(("largest", "are_found"), [(40, True), (41, False)])
+def test_a_subject_that_only_fixes_other_columns_must_fit_one_of_ten_folds(largest, are_found):
+    who = np.where(ROWS < largest, 40, ROWS % 40)
+    columns = {"who": who, "u": who % 2, "v": who % 3, **visits(who, slips=0)}
+    assert ("by who" in load(mixed(columns)).folding.how) == are_found
+
+
+def test_of_two_columns_that_fix_others_the_fewer_subjects_win_over_the_higher_kappa():
+    family = WHO // 2
+    y = visits(family, slips=0)["y_a"] ^ (WHO < 2) & (WHO % 2)
+    columns = {"who": WHO, "family": family, "u": family % 2, "v": family % 3}
+    assert "by family" in load(columns | visits(WHO) | {"y_a": y}).folding.how
 
 
 def test_the_dropped_source_of_two_targets_is_no_subject():
