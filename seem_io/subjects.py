@@ -132,7 +132,7 @@ class Search:
         # Some of those pairs quickly rule out most columns. But days are too many to agree in them.
         may_never_agree = _agreement(self.codes, self._pairs(candidate.j)) == 0
         others = self.codes[:, would_agree & may_never_agree]
-        return _never_agree_within(x, others).any()
+        return bool(_never_agree_within(x, others).any())
 
     # ---------------------------------------------------------- What a column needs for any sign
 
