@@ -8,7 +8,6 @@ import numpy as np
 from numpy import ndarray as Array
 
 from seem import precedence
-from seem_io.amounts import Amounts
 from seem_io.columns import MOST_VALUES, Categories, Columns
 from seem_io.dates import looks_like_a_date
 from seem_io.identifiers import differs_on_most_rows, is_a_named_id, is_a_serial_number
@@ -106,10 +105,9 @@ def _add_numbers(to: Features, file: Columns, name: str, numbers: Numbers, scale
 
 def _are_ids(numbers: Numbers, file: Columns, name: str) -> bool:
     is_a_measure = name in file.numeric or file.table.kind(name) == "duration"
-    if is_a_measure or numbers.has_fractions():
+    if is_a_measure or numbers.has_fractions() or not numbers.are_bare():
         return False
-    is_bare = isinstance(numbers.form, Amounts) and not numbers.form.unit
-    return is_a_named_id(file, name) or (is_bare and is_a_serial_number(numbers.x))
+    return is_a_named_id(file, name) or is_a_serial_number(numbers.x)
 
 
 def _add_categories(to: Features, file: Columns, name: str) -> int:

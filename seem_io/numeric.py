@@ -51,6 +51,10 @@ class Numbers(NamedTuple):
     def read(self) -> Array:
         return self.x[np.isfinite(self.x)]
 
+    def are_bare(self) -> bool:
+        """Whether they are no dates, and have no unit."""
+        return isinstance(self.form, Amounts) and not self.form.unit
+
     def has_fractions(self) -> bool:
         return bool((self.read % 1).any())
 

@@ -13,6 +13,7 @@ from seem_io.table import UNNAMED, Table, is_whole, trim
 
 Names = str | Iterable[Any] | None  # "a,b", as on the command line, or a list
 _BY_POSITION = re.compile(r"(?P<end>first|last):(?P<count>\d+)")
+_INDEX_IN_ARROW = re.compile(r"__index_level_\d+__")  # what it calls pandas' unnamed index
 _DEALINGS = {None: Dealing.EVEN, True: Dealing.PLAIN, False: Dealing.RUNS}  # by `shuffle`
 
 
@@ -167,8 +168,10 @@ def _at_one_end(table: Table, position: re.Match[str], passed_over: set[str]) ->
 
 
 def _index_columns(table: Table) -> list[str]:
-    """The unnamed columns at the left, where pandas and R write the row numbers."""
-    return list(itertools.takewhile(UNNAMED.fullmatch, table.columns))
+    """Those that hold the row numbers: pandas and R write them at the left, with no name."""
+    at_the_left = itertools.takewhile(UNNAMED.fullmatch, table.columns)
+    from_arrow = filter(_INDEX_IN_ARROW.fullmatch, table.columns)
+    return [*at_the_left, *from_arrow]
 
 
 def _choose_features(table: Table, taken: set[str], typed: list[str]) -> list[str]:
@@ -178,7 +181,7 @@ def _choose_features(table: Table, taken: set[str], typed: list[str]) -> list[st
     index = set(_index_columns(table)) - set(typed)
     without_index = [name for name in features if name not in index]
     if 0 < len(without_index) < len(features):
-        table.notes.add("left out an unnamed first column, taking it for a row index")
+        table.notes.add("left out an unnamed column, taking it for a row index")
         features = without_index
     if "fold" in features:
         table.notes.add("the column 'fold' is a feature; if it assigns folds, add --folds fold")

@@ -47,6 +47,12 @@ _ROWS_PER_ROOT = 45  # of a table's rows, in the sample: subjects then leave 300
 class Subjects(NamedTuple):
     column: str
     of_row: Array  # numbered as first seen
+    share_a_label: bool  # whether the rows of each do
+
+    @property
+    def lie_together(self) -> bool:
+        """Whether the rows of each are consecutive."""
+        return bool((np.diff(self.of_row) >= 0).all())
 
 
 class _Candidate(NamedTuple):
@@ -88,31 +94,25 @@ class Search:
 
     # ------------------------------------------------------------------------- The three signs
 
-    def by_fixed_columns(self) -> Subjects | None:
-        """Sign 1. Of several such columns, the one with the fewest subjects."""
+    def by_fixed_columns(self) -> Iterator[Subjects]:
+        """Sign 1. Of several such columns, the one with the fewest subjects comes first."""
         fitting = [own for own in self.likeliest if own.largest <= _ONE_FOLD]
         leaking = [own for own in fitting if own.kappa >= _LEAKING]
         leaking.sort(key=_fewest_subjects)
-        return next(self._confirmed(filter(self._fixes_others, leaking)), None)
+        yield from self._confirmed(filter(self._fixes_others, leaking))
 
-    def by_name(self) -> Subjects | None:
-        """Sign 2. Of several, one whose rows share a label, and then the fewest subjects."""
+    def by_name(self) -> Iterator[Subjects]:
+        """Sign 2. Those whose rows share a label come first, and then the fewest subjects."""
         named = [own for own in self.candidates if is_named_as_an_id(self.file.table, own.name)]
         named.sort(key=lambda own: (own.kappa < _SHARED, own.subjects))
-        return next(self._confirmed(named), None)
+        for subjects in self._confirmed(named):
+            if not _has_a_unit(self.sample, subjects.column):
+                yield subjects
 
-    def by_panel(self, must_lie_together: bool) -> Subjects | None:
-        """Sign 3. Of several, the one whose rows share a label most.
-
-        The day of the year has this sign too, and must not take the place of a series' runs. So
-        where there are runs, each subject's rows must lie together.
-        """
+    def by_panel(self) -> Iterator[Subjects]:
+        """Sign 3. The one whose rows share a label most comes first."""
         sharing = [own for own in self.likeliest if own.kappa >= _SHARED]
-        for subjects in self._confirmed(filter(self._keys_a_panel, sharing)):
-            lie_together = (np.diff(subjects.of_row) >= 0).all()
-            if lie_together or not must_lie_together:
-                return subjects
-        return None
+        yield from self._confirmed(filter(self._keys_a_panel, sharing))
 
     def _fixes_others(self, candidate: _Candidate) -> bool:
         agreement = _agreement(self.codes, self._pairs(candidate.j))
@@ -159,13 +159,15 @@ class Search:
 
     def _confirmed(self, candidates: Iterable[_Candidate]) -> Iterator[Subjects]:
         """Of those that are no measure, and have enough rows to a subject. This is slow to see."""
-        for name, *_ in candidates:
+        for candidate in candidates:
+            name = candidate.name
             if _is_a_measure(self.sample, name):
                 continue
             codes = _codes_as_written(self.file, name)
             sizes = _sizes(codes)
             if len(sizes) and sizes.mean() >= _ROWS_PER_SUBJECT:  # which a sample shows roughly
-                yield Subjects(name, _subject_of_each_row(self.file, name, codes == _GAP))
+                of_row = _subject_of_each_row(self.file, name, codes == _GAP)
+                yield Subjects(name, of_row, share_a_label=candidate.kappa >= _SHARED)
 
     def _pairs(self, j: int) -> Array:
         """(2, pairs): random pairs of the sample's rows that are equal in column j, and no gaps."""
@@ -237,6 +239,12 @@ def _is_a_measure(file: Columns, name: str) -> bool:
     except Exception:  # a dropped one may be a measure in two units, say, which is refused
         return True
     return numbers is not None and numbers.has_fractions()
+
+
+def _has_a_unit(file: Columns, name: str) -> bool:
+    """Whether it holds dates or amounts, such as 21 mm under "ID" for an inner diameter."""
+    numbers = numbers_unless_categories(file, name)
+    return numbers is not None and not numbers.are_bare()
 
 
 def _subject_of_each_row(file: Columns, name: str, is_gap: Array) -> Array:

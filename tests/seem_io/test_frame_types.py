@@ -244,6 +244,17 @@ def test_an_arrow_table_loads_as_the_dict_of_its_columns():
     assert list(load(table.rename_columns(["x", "x", "y_a"])).features) == ["x", "x.1"]
 
 
+def test_the_index_that_arrow_keeps_from_pandas_is_no_feature_and_no_target():
+    frame = pd.DataFrame({"x": np.arange(40) / 7, "y": np.arange(40) // 20})
+    frame = frame.sample(20, random_state=0)
+    table = pa.Table.from_pandas(frame)
+    assert table.num_columns == 3
+    for source in (table, pl.from_arrow(table)):
+        data = load(source, "last:1")
+        assert (data.feature_names, data.target_names) == (["x"], ["y"])
+        assert_array_equal(data.encode(frame), data.X)
+
+
 def test_polars_unnamed_index_is_left_out():
     text = pd.DataFrame({"x": np.arange(12) / 7, "y_a": [0, 1] * 6}).to_csv()
     frame = pl.read_csv(io.StringIO(text))

@@ -36,7 +36,7 @@ IDS += ["Subject", "SUBJ", "userid", "Employee No.", "patient #", "client-name",
 NO_IDS = "paid VALID idea idő customers id_02 patient2 identifier_type user_age my_id_card".split()
 
 
-@pytest.mark.parametrize("spelled", [int, "p{}".format, "{}a".format], ids=["7", "p7", "7a"])
+@pytest.mark.parametrize("spelled", [int, "p{}".format, "{:03}".format], ids=["7", "p7", "007"])
 def test_a_named_id_makes_the_folds_and_is_no_feature(spelled):
     for name in [*IDS, *NO_IDS, "#"]:
         data = load({name: list(map(spelled, WHO))} | visits(WHO, slips=0.5), folds=3)
@@ -92,6 +92,12 @@ def test_what_a_named_id_must_hold(ids, is_left_out, names_subjects):
     data = load(mixed({"id": ids, **visits(ROWS)}))
     assert ("id" not in data.features) == is_left_out
     assert ("groups by id" in data.folding.how) == names_subjects
+
+
+@pytest.mark.parametrize("spelling", ["{} mm", "{}%", "${}", "19{:02}-03-25"])
+def test_amounts_and_dates_are_no_ids_whatever_their_name(spelling):
+    data = load({"ID": list(map(spelling.format, WHO)), **visits(WHO)})
+    assert data.feature_names == ["ID", "a", "b"] and data.folding.how == SHUFFLED
 
 
 def test_an_id_that_is_left_out_gets_no_note_on_its_cells_and_its_twin_goes_too():
@@ -211,6 +217,18 @@ def test_of_two_columns_that_fix_others_the_fewer_subjects_win_over_the_higher_k
     y = visits(family, slips=0)["y_a"] ^ (WHO < 2) & (WHO % 2)
     columns = {"who": WHO, "family": family, "u": family % 2, "v": family % 3}
     assert "by family" in load(columns | visits(WHO) | {"y_a": y}).folding.how
+
+
+def test_an_id_that_shares_no_label_parts_no_runs_and_no_copies():
+    person, trial = np.divmod(np.arange(30 * 25), 25)
+    series = visits(person, slips=0) | drifting(len(person))
+    assert "short runs of rows" in load(series | {"trial_id": trial}).folding.how
+    unshared = series | {"y_a": trial % 2, "id": person}
+    assert "short runs of whole groups by id" in load(unshared).folding.how
+
+    copies = {name: x[WHO] for name, x in visits(np.arange(60)).items()}
+    assert "copies" in load(copies | {"rater_id": np.arange(360) % 25}).folding.how
+    assert "by person_id" in load(copies | {"person_id": WHO // 2}).folding.how
 
 
 def test_the_dropped_source_of_two_targets_is_no_subject():
