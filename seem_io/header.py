@@ -95,8 +95,8 @@ def _is_a_better_header(lower: Line, upper: Line) -> bool:
         size,town,y_kind
         1.5,Ayr,p
 
-    It has a name that we expect, and "size" stands over numbers. Line 3 does not, beside line 2.
-    The first of the tests below that applies decides.
+    It has a name that we expect, y_kind, and its word "size" stands over numbers. Of the tests
+    below, the first that applies decides.
     """
     wants_more = len(lower.wanted) > len(upper.wanted)
     if len(lower.wanted) < len(upper.wanted):

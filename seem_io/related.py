@@ -47,7 +47,7 @@ def _groups_of_related_rows(data: Data, search: Search, plain_folds: Folds) -> t
     """Each row's group, and what the groups are: "" if these folds part no related rows.
 
     Signs 1 and 2 of a subject come first. But an ID whose rows share no label may only number each
-    person's trials, and the day of the year has sign 3 too. So those two signs are weak: copies
+    person's trials, and the day of the year has sign 3 too. So these two cases are weak: copies
     come before them, and so do runs, unless they can be made of whole subjects.
     """
     by_sign_1_or_2 = chain(search.by_fixed_columns(), search.by_name())

@@ -37,9 +37,9 @@ _FIXED = 0.98  # the kappa of a column that does not change within a subject, bu
 _FIXED_COLUMNS = 2  # besides its own. One is not enough: an age fixes an age band
 _LEAKING = 0.6  # the kappa of a target that a subject's other rows give away
 _SHARED = 0.2  # and of one that they share in part. With no such limit, calendars pass for panels
-_MANY_PAIRS = 15  # that chance would make agree: then none does in one column of three million
-_NEARLY_ALWAYS = 0.9  # a column that agrees so often by chance says nothing
-_MOST_COMPARED = 100  # candidates, with all the columns: so many cost less than reading those did
+_MANY_PAIRS = 15  # that should agree by chance: that none does has odds of 1 in 3 million
+_NEARLY_ALWAYS = 0.9  # a column that agrees so often by chance is no evidence for signs 1 and 3
+_MOST_COMPARED = 100  # candidates, with every column: that takes less time than reading the table
 _MOST_PAIRS = 2000  # of rows: they give a kappa near 1 to about 0.005
 _ROWS_PER_ROOT = 45  # of a table's rows, in the sample: subjects then leave 300 pairs or more in it
 
@@ -62,7 +62,8 @@ class _Candidate(NamedTuple):
     j: int  # its place among the codes
     subjects: int  # with one for each gap
     largest: float  # the share of the rows that its commonest value has
-    kappa: float  # of the target that its rows share most
+    kappa: float  # of the target that its rows share most, among those that vary enough
+    shares_a_label: bool  # even a rare one
 
 
 class Search:
@@ -88,6 +89,7 @@ class Search:
         written = [_codes_as_written(self.sample, name) for name in names]
         self.codes = np.column_stack([Y[drawn].astype(np.int32), *written])  # the targets are first
         self.chance = _chance(self.codes[self.shuffled[:_MOST_PAIRS]])
+        self.varies = self.chance < _NEARLY_ALWAYS
         self.candidates = sorted(self._candidates(names), key=_fewest_subjects)
         highest_kappa_first = sorted(self.candidates, key=lambda own: -own.kappa)
         self.likeliest = highest_kappa_first[:_MOST_COMPARED]
@@ -104,7 +106,7 @@ class Search:
     def by_name(self) -> Iterator[Subjects]:
         """Sign 2. Those whose rows share a label come first, and then the fewest subjects."""
         named = [own for own in self.candidates if is_named_as_an_id(self.file.table, own.name)]
-        named.sort(key=lambda own: (own.kappa < _SHARED, own.subjects))
+        named.sort(key=lambda own: (not own.shares_a_label, own.subjects))
         for subjects in self._confirmed(named):
             if not _has_a_unit(self.sample, subjects.column):
                 yield subjects
@@ -116,7 +118,7 @@ class Search:
 
     def _fixes_others(self, candidate: _Candidate) -> bool:
         agreement = _agreement(self.codes, self._pairs(candidate.j))
-        is_fixed = _kappa(agreement, self.chance) > _FIXED
+        is_fixed = self.varies & (_kappa(agreement, self.chance) > _FIXED)
         is_fixed[candidate.j] = False
         if candidate.name in self.dropped:  # users drop the column that they cut their targets from
             is_fixed[: self.q] = False
@@ -129,7 +131,7 @@ class Search:
         pairs_within_subjects = sizes @ (sizes - 1) / 2
         would_agree = self.chance * pairs_within_subjects >= _MANY_PAIRS
 
-        # Some of those pairs quickly rule out most columns. But days are too many to agree in them.
+        # A few pairs rule out most columns quickly. Only the rest are checked on all the pairs.
         may_never_agree = _agreement(self.codes, self._pairs(candidate.j)) == 0
         others = self.codes[:, would_agree & may_never_agree]
         return bool(_never_agree_within(x, others).any())
@@ -139,7 +141,7 @@ class Search:
     def _candidates(self, names: list[str]) -> Iterator[_Candidate]:
         """The columns that are half filled, have many values that recur, and repeat no target."""
         m = len(self.codes)
-        share_drawn = m / len(self.file.rows)  # the chance that a cell's one twin was drawn too
+        share_drawn = m / len(self.file.rows)  # a sample shows this share of the repeats, or more
         Y = self.codes[:, : self.q]
         K = np.array([len(np.unique(y)) for y in Y.T])
         for j, name in enumerate(names, self.q):
@@ -151,11 +153,13 @@ class Search:
             if repeats < _LEAST_REPEATS * share_drawn or sizes.max() > LARGEST_SUBJECT * m:
                 continue
             kappa = _kappa(_agreement(Y, self._pairs(j)), self.chance[: self.q])
+            shares_a_label = kappa.max() >= _SHARED
+            kappa[~self.varies[: self.q]] = 0
             # A code for each class is that target again. Its groups would hide whole classes.
             is_that_target = (kappa > _FIXED) & (K >= len(sizes))
             if not is_that_target.any():
                 subjects = len(sizes) + (m - filled)
-                yield _Candidate(name, j, subjects, sizes.max() / m, kappa.max())
+                yield _Candidate(name, j, subjects, sizes.max() / m, kappa.max(), shares_a_label)
 
     def _confirmed(self, candidates: Iterable[_Candidate]) -> Iterator[Subjects]:
         """Of those that are no measure, and have enough rows to a subject. This is slow to see."""
@@ -167,7 +171,7 @@ class Search:
             sizes = _sizes(codes)
             if len(sizes) and sizes.mean() >= _ROWS_PER_SUBJECT:  # which a sample shows roughly
                 of_row = _subject_of_each_row(self.file, name, codes == _GAP)
-                yield Subjects(name, of_row, share_a_label=candidate.kappa >= _SHARED)
+                yield Subjects(name, of_row, candidate.shares_a_label)
 
     def _pairs(self, j: int) -> Array:
         """(2, pairs): random pairs of the sample's rows that are equal in column j, and no gaps."""
@@ -229,7 +233,7 @@ def _never_agree_within(x: Array, others: Array) -> Array:
 
 def _kappa(agreement: Array, chance: Array) -> Array:
     kappa = np.zeros(len(chance))
-    return np.divide(agreement - chance, 1 - chance, out=kappa, where=chance < _NEARLY_ALWAYS)
+    return np.divide(agreement - chance, 1 - chance, out=kappa, where=chance < 1)
 
 
 def _is_a_measure(file: Columns, name: str) -> bool:

@@ -231,6 +231,10 @@ def test_an_id_that_shares_no_label_parts_no_runs_and_no_copies():
     assert "by person_id" in load(copies | {"person_id": WHO // 2}).folding.how
 
 
+def test_an_id_whose_rows_share_only_a_rare_label_comes_before_runs():
+    assert "by id" in load({"id": WHO, "y_a": WHO < 2} | drifting(360)).folding.how
+
+
 def test_the_dropped_source_of_two_targets_is_no_subject():
     level = np.random.default_rng(4).integers(30, size=360)
     cut = {"level": level, "y_a": level // 10, "y_b": level < 15}
