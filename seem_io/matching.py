@@ -11,9 +11,8 @@ import numpy as np
 from seem_io.columns import STORED_BEFORE_0_7, Categories, Columns, Spelling, canonical, recoded
 from seem_io.dates import Dates
 from seem_io.messages import listed
-from seem_io.table import NUMBER, PADDED, is_whole, number
+from seem_io.table import DIGIT, NUMBER, PADDED, is_whole, number
 
-_DIGIT = re.compile(r"\d")
 _BAND = re.compile(r"[(\[]\S+, \S+[)\]]")  # as pandas writes one: (0, 18]
 
 
@@ -93,7 +92,7 @@ def _meanings(values: list[Any]) -> dict[str, Any]:
     """For each cell of a column, what all the ways of holding it have in common."""
     meanings = {cell: _meaning(cell) for cell in filter(None, values)}
     words = [cell for cell, meaning in meanings.items() if meaning == cell]
-    with_digits = list(filter(_DIGIT.search, words))
+    with_digits = list(filter(DIGIT.search, words))
     seconds, is_doubtful, _ = Dates().read(with_digits)
     for i in np.flatnonzero(np.isfinite(seconds) & ~is_doubtful):
         meanings[with_digits[i]] = "seconds", seconds[i]

@@ -20,7 +20,7 @@ from seem_io.amounts import Amounts, has_a_fraction, parts_of, with_the_dash_as_
 from seem_io.columns import MOST_VALUES, STORED_BEFORE_0_7, Categories, Columns
 from seem_io.dates import Dates
 from seem_io.messages import listed
-from seem_io.table import PADDED, number, trim
+from seem_io.table import DIGIT, PADDED, number, trim
 
 Form = Amounts | Dates  # how the numbers of a column are written
 
@@ -28,9 +28,8 @@ _STRAY_SHARE = 0.1  # more are no slips, but a second unit or a kind of value of
 _DEVIATIONS = 3  # standard ones, by which a count of strays hardly ever passes its mean
 _SAMPLE = 1000  # distinct values: they show a form's share to about 0.02
 _LETTER = re.compile(r"[^\W\d_]")
-_DIGIT = re.compile(r"\d")
-_CODE = re.compile(r"[\w ./-]+")  # what one may have: not the signs of #DIV/0! or Err:502
-_LIMIT = re.compile(r"^([<>]=?|[≤≥])\s*(?=\S)")  # the sign before one
+_CODE = re.compile(r"[\w ./-]+")  # a code's characters: not the signs in #DIV/0! or Err:502
+_LIMIT = re.compile(r"^([<>]=?|[≤≥])\s*(?=\S)")  # the sign that starts a limit, such as <= in <=5
 _LIMITS = "read a limit as its number: {}"
 _STRAYS = "read some cells as gaps: {}"
 _NO_NUMBERS = "read no numbers from a column: {}"
@@ -162,7 +161,7 @@ def _are_codes(numbers: Numbers, file: Columns, name: str) -> bool:
 
 def _is_a_code(cell: str) -> bool:
     """As V45 is. A plain word, such as NULL, is a gap."""
-    return bool(_CODE.fullmatch(cell) and _LETTER.search(cell) and _DIGIT.search(cell))
+    return bool(_CODE.fullmatch(cell) and _LETTER.search(cell) and DIGIT.search(cell))
 
 
 def _cannot_be_categories(file: Columns, name: str) -> bool:

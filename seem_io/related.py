@@ -6,7 +6,6 @@ skill. So by default they share a fold. Folds that were chosen are kept, and get
 """
 
 from collections.abc import Iterable, Iterator
-from itertools import chain
 
 import numpy as np
 from numpy import ndarray as Array
@@ -46,26 +45,26 @@ def folds_for_related_rows(
 def _groups_of_related_rows(data: Data, search: Search, plain_folds: Folds) -> tuple[Array, str]:
     """Each row's group, and what the groups are: "" if these folds part no related rows.
 
-    Signs 1 and 2 of a subject come first. But an ID whose rows share no label may only number each
-    person's trials, and the day of the year has sign 3 too. So these two cases are weak: copies
-    come before them, and so do runs, unless they can be made of whole subjects.
+    Subjects come first, unless their sign is weak. Then copies come before them, and so do runs
+    that cannot be made of whole subjects.
     """
-    by_sign_1_or_2 = chain(search.by_fixed_columns(), search.by_name())
-    subjects = next(by_sign_1_or_2, None)
-    if subjects and subjects.share_a_label:
+    found = search.best_first()
+    subjects = next(found, None)
+    if subjects and not subjects.sign_is_weak:
         return subjects.of_row, _BY_SUBJECTS.format(quoted_if_odd(subjects.column))
 
     m = len(data.labels)
     fold_of = _fold_of(plain_folds, m)
     fingerprints, copies = _parted_copies(data, fold_of)
     are_in_order = _parts_rows_in_order(data, fold_of)
-    by_sign_2_or_3 = chain(search.by_name(), search.by_panel())
-    sparing_the_runs = (own for own in by_sign_2_or_3 if own.lie_together or not are_in_order)
+    while are_in_order and subjects and not subjects.lie_together:
+        subjects = next(found, None)
+
     if copies:
         groups = codes_of(fingerprints.tolist())
         how = "groups of equal rows, since many are copies"
         runs_of = "rows with their copies"
-    elif subjects := next(sparing_the_runs, None):
+    elif subjects:
         groups = subjects.of_row
         how = _BY_SUBJECTS.format(quoted_if_odd(subjects.column))
         runs_of = f"whole groups by {quoted_if_odd(subjects.column)}"

@@ -3,11 +3,14 @@
 Who a row belongs to does not depend on what we learn from. So every column but the targets is
 searched, as it is written: the features, the dropped columns and a frame's named index.
 
-There are three signs of such a column. The strongest comes first, and `related` asks in this order:
+There are three signs of such a column, in this order:
 
 1. It fixes other columns, as a patient fixes a sex and a year of birth.
 2. It is named as an ID.
 3. It keys a panel: a state has one row for each year.
+
+Sign 3 is weak, since the day of the year has it too. So is an ID whose rows share no label, which
+may only number each person's trials.
 
 Two rows of one subject agree in some columns. Cohen's kappa says how far beyond chance:
 (agreement - chance) / (1 - chance), which is 1 if they always agree.
@@ -47,7 +50,7 @@ _ROWS_PER_ROOT = 45  # of a table's rows, in the sample: subjects then leave 300
 class Subjects(NamedTuple):
     column: str
     of_row: Array  # numbered as first seen
-    share_a_label: bool  # whether the rows of each do
+    sign_is_weak: bool
 
     @property
     def lie_together(self) -> bool:
@@ -96,25 +99,35 @@ class Search:
 
     # ------------------------------------------------------------------------- The three signs
 
-    def by_fixed_columns(self) -> Iterator[Subjects]:
+    def best_first(self) -> Iterator[Subjects]:
+        """Each is sought only when it is asked for."""
+        yield from self._by_fixed_columns()
+        yield from self._by_name()
+        yield from self._by_panel()
+
+    def _by_fixed_columns(self) -> Iterator[Subjects]:
         """Sign 1. Of several such columns, the one with the fewest subjects comes first."""
         fitting = [own for own in self.likeliest if own.largest <= _ONE_FOLD]
         leaking = [own for own in fitting if own.kappa >= _LEAKING]
         leaking.sort(key=_fewest_subjects)
-        yield from self._confirmed(filter(self._fixes_others, leaking))
+        fixing = filter(self._fixes_others, leaking)
+        for candidate, of_row in self._confirmed(fixing):
+            yield Subjects(candidate.name, of_row, sign_is_weak=False)
 
-    def by_name(self) -> Iterator[Subjects]:
+    def _by_name(self) -> Iterator[Subjects]:
         """Sign 2. Those whose rows share a label come first, and then the fewest subjects."""
         named = [own for own in self.candidates if is_named_as_an_id(self.file.table, own.name)]
         named.sort(key=lambda own: (not own.shares_a_label, own.subjects))
-        for subjects in self._confirmed(named):
-            if not _has_a_unit(self.sample, subjects.column):
-                yield subjects
+        for candidate, of_row in self._confirmed(named):
+            if not _has_a_unit(self.sample, candidate.name):
+                yield Subjects(candidate.name, of_row, sign_is_weak=not candidate.shares_a_label)
 
-    def by_panel(self) -> Iterator[Subjects]:
+    def _by_panel(self) -> Iterator[Subjects]:
         """Sign 3. The one whose rows share a label most comes first."""
         sharing = [own for own in self.likeliest if own.kappa >= _SHARED]
-        yield from self._confirmed(filter(self._keys_a_panel, sharing))
+        keys = filter(self._keys_a_panel, sharing)
+        for candidate, of_row in self._confirmed(keys):
+            yield Subjects(candidate.name, of_row, sign_is_weak=True)
 
     def _fixes_others(self, candidate: _Candidate) -> bool:
         agreement = _agreement(self.codes, self._pairs(candidate.j))
@@ -152,17 +165,18 @@ class Search:
             repeats = 1 - len(sizes) / filled
             if repeats < _LEAST_REPEATS * share_drawn or sizes.max() > LARGEST_SUBJECT * m:
                 continue
-            kappa = _kappa(_agreement(Y, self._pairs(j)), self.chance[: self.q])
-            shares_a_label = kappa.max() >= _SHARED
-            kappa[~self.varies[: self.q]] = 0
+            agreement = _agreement(Y, self._pairs(j))
+            kappa_of_any_target = _kappa(agreement, self.chance[: self.q])
+            shares_a_label = kappa_of_any_target.max() >= _SHARED
+            kappa = np.where(self.varies[: self.q], kappa_of_any_target, 0)
             # A code for each class is that target again. Its groups would hide whole classes.
             is_that_target = (kappa > _FIXED) & (K >= len(sizes))
             if not is_that_target.any():
                 subjects = len(sizes) + (m - filled)
                 yield _Candidate(name, j, subjects, sizes.max() / m, kappa.max(), shares_a_label)
 
-    def _confirmed(self, candidates: Iterable[_Candidate]) -> Iterator[Subjects]:
-        """Of those that are no measure, and have enough rows to a subject. This is slow to see."""
+    def _confirmed(self, candidates: Iterable[_Candidate]) -> Iterator[tuple[_Candidate, Array]]:
+        """Those that are no measure and have enough rows to a subject, with each row's subject."""
         for candidate in candidates:
             name = candidate.name
             if _is_a_measure(self.sample, name):
@@ -170,8 +184,7 @@ class Search:
             codes = _codes_as_written(self.file, name)
             sizes = _sizes(codes)
             if len(sizes) and sizes.mean() >= _ROWS_PER_SUBJECT:  # which a sample shows roughly
-                of_row = _subject_of_each_row(self.file, name, codes == _GAP)
-                yield Subjects(name, of_row, candidate.shares_a_label)
+                yield candidate, _subject_of_each_row(self.file, name, codes == _GAP)
 
     def _pairs(self, j: int) -> Array:
         """(2, pairs): random pairs of the sample's rows that are equal in column j, and no gaps."""

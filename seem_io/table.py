@@ -19,6 +19,7 @@ from numpy import ndarray as Array
 from seem_io.messages import Notes, listed
 
 NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
+DIGIT = re.compile(r"\d")
 PADDED = re.compile(r"0\d+")  # a whole number with a leading zero, as codes have
 UNNAMED = re.compile(r"Unnamed: [\d.]+")  # pandas' name, and ours, for a column that has none
 MAX_CELLS = 2**30  # in a table: 8 GB as float64

@@ -36,6 +36,10 @@ def slow_folds(m, count, seed):
     return [(np.flatnonzero(fold_of != f), np.flatnonzero(fold_of == f)) for f in range(count)]
 
 
+def share_a_fold(data, groups):
+    return all(not set(groups[train]) & set(groups[test]) for train, test in data.folds)
+
+
 def slow_even_folds(Y, count, seed, groups=None):
     groups = np.arange(len(Y)) if groups is None else groups
     shuffled = np.random.default_rng(seed).permutation(groups.max() + 1)

@@ -4,7 +4,7 @@ import pickle
 
 import numpy as np
 import pytest
-from helpers import ARFF, one_column, slow_folds, text_of, write
+from helpers import ARFF, one_column, share_a_fold, slow_folds, text_of, write
 
 from baselines import BR
 from kram import KRAM
@@ -15,10 +15,6 @@ from seem_report import compare
 def saved(name="a.csv", **columns):
     rows = zip(*(np.asarray(column).tolist() for column in columns.values()), strict=True)
     return write(text_of([list(columns), *rows]), name)
-
-
-def share_a_fold(data, groups):
-    return all(not set(groups[train]) & set(groups[test]) for train, test in data.folds)
 
 
 def hamming(model, data):

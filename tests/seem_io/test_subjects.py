@@ -2,16 +2,12 @@
 
 import numpy as np
 import pytest
-from helpers import slow_folds, text_of, write
+from helpers import share_a_fold, slow_folds, text_of, write
 from numpy.testing import assert_array_equal
 
 from seem_io import load, subjects
 
 SHUFFLED = "shuffled rows with even classes"
-
-
-def share_a_fold(data, groups):
-    return all(not set(groups[train]) & set(groups[test]) for train, test in data.folds)
 
 
 def visits(who, slips=0.2, seed=1):
