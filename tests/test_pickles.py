@@ -3,7 +3,7 @@
 Never rewrite a stored file. For a new format, add one: run this file with that release's modules
 on the path, and with the oldest NumPy that we allow, since newer ones can open its pickles.
 
-    python tests/test_pickles.py tests/stored/format-6.pickle.gz tests/stored/columns-6.pickle.gz
+    python tests/test_pickles.py tests/stored/format-7.pickle.gz tests/stored/columns-7.pickle.gz
 """
 
 import gzip
@@ -78,6 +78,12 @@ def changing_columns(version, libraries):
             "more limits than are stored": [f"<{n}" if n < 120 else n + 0.5 for n in i],
             "times and NULL": [f"{500 + n:04}" if n else "NULL" for n in i % 60],
         }
+    if version >= 6:
+        columns |= {
+            "category_id": (i % 8).tolist(),
+            "index": (i**2 * 7919 % 1_000_003).tolist(),
+            "code for no answer": np.where(i % 20, 20 + i % 60, -999).tolist(),
+        }
     if not libraries:
         return columns
     pd, pl, pa = map(pytest.importorskip, ["pandas", "polars", "pyarrow"])
@@ -97,9 +103,9 @@ def store_columns(path):
     """For each of those columns, its data, its encoder and its X."""
     stored = {}
     for name, x in changing_columns(len(STORED) + 1, libraries=True).items():
-        nominal = "id" if name == "narrow integers" else None
-        numeric = "id" if name == "more limits than are stored" else None
-        columns = {"id": x, "y_a": ["p", "q"] * 150}
+        nominal = name if name == "narrow integers" else None
+        numeric = name if name == "more limits than are stored" else None
+        columns = {name: x, "y_a": ["p", "q"] * 150}
         data = load(columns, nominal=nominal, numeric=numeric, shuffle=True)
         unused = pickle.dumps(data, 4)  # before it has made its encoder
         stored[name] = unused, pickle.dumps(data.encode, 4), data.X
@@ -108,7 +114,7 @@ def store_columns(path):
 
 @pytest.mark.filterwarnings("ignore:the new rows")
 @pytest.mark.parametrize("libraries", [False, True])
-@pytest.mark.parametrize("version", [4, 5])
+@pytest.mark.parametrize("version", [4, 5, 6])
 def test_a_stored_encoder_gives_the_x_that_its_model_was_trained_on(version, libraries):
     content = (Path(__file__).parent / f"stored/columns-{version}.pickle.gz").read_bytes()
     stored = pickle.loads(gzip.decompress(content))
@@ -151,7 +157,7 @@ def test_a_stored_pickle_gives_the_same_answers(path):
 
 
 def test_every_stored_format_is_there():
-    assert [path.name for path in STORED] == [f"format-{n}.pickle.gz" for n in (1, 2, 3, 4, 5)]
+    assert [path.name for path in STORED] == [f"format-{n}.pickle.gz" for n in range(1, 7)]
 
 
 def test_a_pickle_holds_no_path_object_and_still_guards_its_input():
