@@ -13,7 +13,7 @@
     columns      gaps, and cells to categories
     numeric      cells to numbers, if they are; `dates` and `amounts` read those that are not plain
     labels       the targets, and the rows that have them
-    features     the features, without the IDs, which `identifiers` recognises
+    features     the features; `identifiers` says which columns are IDs, and of what
     folds        the folds that the user or the file gives
     related      the default folds, which keep related rows together; `subjects` finds one kind
     encoding     typed columns to the floats that a method takes

@@ -4,7 +4,7 @@ import enum
 import re
 import unicodedata
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +12,7 @@ from numpy import ndarray as Array
 
 from seem import codes_of
 from seem_io.amounts import Marks
+from seem_io.messages import Notes
 from seem_io.table import NUMBER, Table, number, trim
 
 MOST_VALUES = 100  # of a column, that a model keeps: on real tables, 1,000 mostly gain under .01
@@ -85,6 +86,10 @@ class Columns:
     def place(self, where: Array, name: str = "") -> str:
         """That of the first row for which `where` is true."""
         return self.table.place(self.rows[where.argmax()], name)
+
+    def without_notes(self) -> "Columns":
+        """The same, for a look at a column that the user need not hear of."""
+        return replace(self, table=replace(self.table, notes=Notes()))
 
     def cells(self, name: str) -> list[str]:
         return self.table.cells(name, self.rows)

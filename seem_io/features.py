@@ -1,4 +1,4 @@
-"""The features, and what is odd in each. An ID is not one."""
+"""The features, and what is odd in each. `identifiers` says which columns are left out."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from numpy import ndarray as Array
 from seem import precedence
 from seem_io.columns import MOST_VALUES, Categories, Columns
 from seem_io.dates import looks_like_a_date
-from seem_io.identifiers import differs_on_most_rows, is_a_named_id, is_a_serial_number
+from seem_io.identifiers import are_row_numbers, differs_on_most_rows, named_id
 from seem_io.labels import check_look_alikes
 from seem_io.messages import listed
 from seem_io.numeric import Form, Numbers, filled_cells, note_odd_cells, numbers_unless_categories
@@ -57,10 +57,7 @@ def read_features(file: Columns, names: list[str], scale: str | None) -> Feature
     widths: Counter[str] = Counter()  # each feature's columns in X
     width_of_X = 0
     for name in names:
-        if numbers := numbers_unless_categories(file, name):
-            widths[name] = _add_numbers(found, file, name, numbers, scale)
-        else:
-            widths[name] = _add_categories(found, file, name)
+        widths[name] = _add(found, file, name, scale)
         width_of_X += widths[name]
         if are_too_many(m * width_of_X):
             raise _too_wide(m, widths)
@@ -80,9 +77,21 @@ def _too_wide(m: int, widths: Counter[str]) -> ValueError:
     )
 
 
+def _add(to: Features, file: Columns, name: str, scale: str | None) -> int:
+    """Add a feature, unless it is left out. The result is its width in X."""
+    has_a_given_type = name in file.numeric or file.is_said_to_be_nominal(name)
+    an_id = None if has_a_given_type else named_id(file, name)
+    if an_id is None:
+        if numbers := numbers_unless_categories(file, name):
+            return _add_numbers(to, file, name, numbers, scale)
+    elif an_id.is_left_out:
+        file.table.notes.add(_NAMES_ROWS, repr(name))
+        return 0
+    return _add_categories(to, file, name)
+
+
 def _add_numbers(to: Features, file: Columns, name: str, numbers: Numbers, scale: Any) -> int:
-    """Add a numeric feature, unless it is an ID. The result is its width in X."""
-    if _are_ids(numbers, file, name):
+    if name not in file.numeric and are_row_numbers(numbers, file, name):
         file.table.notes.add(_NUMBERS_ROWS, repr(name))
         return 0
     x, form, strays, *_ = numbers
@@ -103,19 +112,11 @@ def _add_numbers(to: Features, file: Columns, name: str, numbers: Numbers, scale
     return 1 + flags
 
 
-def _are_ids(numbers: Numbers, file: Columns, name: str) -> bool:
-    is_a_measure = name in file.numeric or file.table.kind(name) == "duration"
-    if is_a_measure or numbers.has_fractions() or not numbers.are_bare():
-        return False
-    return is_a_named_id(file, name) or is_a_serial_number(numbers.x)
-
-
 def _add_categories(to: Features, file: Columns, name: str) -> int:
-    """Add a nominal feature, unless it is an ID. The result is its width in X."""
     column = file.categories(name)
     if file.is_said_to_be_nominal(name):
         most = MAX_VALUES
-    elif is_a_named_id(file, name) or differs_on_most_rows(column):
+    elif differs_on_most_rows(column):
         file.table.notes.add(_why_it_is_left_out(column), repr(name))
         return 0
     else:

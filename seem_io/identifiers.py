@@ -1,50 +1,107 @@
-"""IDs: the columns that name the rows or their subjects. They are no features.
+"""IDs: what a column's name and cells make it. `features` and `subjects` both ask here.
 
-People are often numbered arm by arm or site by site, so an ID can give a target away. And the
-answer for a new patient must not depend on the number that they were given.
+An ID is never a measure. People are often numbered arm by arm or site by site, so the number can
+give a target away. But in a shop's table, an ID may be all that says what was sold. So a name can
+be of three kinds:
+
+    the ID of     such as               in X                                 names subjects
+    a person      id, patient_id        left out                             yes
+    a kind        product_id, store_id  categories                           no
+    another thing meal_id, mouse_id     categories, with 20 rows to a value  yes
+
+An ID with few values, or with one that is common, is taken for a kind's. But a small study numbers
+its people, so a person's ID with few values still names subjects if they all have digits.
 """
 
+import enum
 import re
+from typing import NamedTuple
 
 import numpy as np
 from numpy import ndarray as Array
 
 from seem_io.columns import Categories, Columns
-from seem_io.table import Table
+from seem_io.numeric import Numbers, numbers_unless_categories
+from seem_io.table import DIGIT
 
-# -------------------------------------------------------------------------------- By its header
+# ---------------------------------------------------------------------------------- By its name
 
-FEWEST_SUBJECTS = 20  # a column with fewer values is an ordinary category, such as type_id
+FEWEST_SUBJECTS = 20  # a column with fewer values is an ordinary category, such as colour_id
 LARGEST_SUBJECT = 0.2  # of the rows: and so is one that has a commoner value
+_ROWS_TO_LEARN_FROM = 20  # to a value, on average: with fewer, new rows seldom have a known one
 
 _BEFORE_A_CAPITAL = re.compile("(?<![A-Z])(?=[A-Z])|(?=[A-Z][a-z])")  # customer|Id, ID|Number
 _WORD = re.compile(r"[^\W\d_]+")
+_ID_WORDS = "id", "identifier"
 _A_PERSON = re.compile(
     """( subject | subj | patient | participant | person | individual | respondent
        | user | customer | client | employee )
        ( id | no | nr | nbr | num | number | name | code )?""",
     re.VERBOSE,
 )
+_A_KIND = re.compile(
+    """category | type | status | product | item | sku | brand | store | shop | outlet
+       | department | region | country | state | city""",
+    re.VERBOSE,
+)
 
 
-def is_named_as_an_id(table: Table, name: str) -> bool:
-    """As customerId, id_cliente and "Employee No." are, but not paid, customers or id_02."""
-    header = table.twins.get(name, name)
+class _IdOf(enum.Enum):
+    A_PERSON = enum.auto()
+    A_KIND = enum.auto()
+    ANOTHER_THING = enum.auto()
+
+
+class NamedId(NamedTuple):
+    is_left_out: bool  # of X; if not, it is read as any column of categories is
+    names_subjects: bool  # by its name: sign 2 in `subjects`
+
+
+def named_id(file: Columns, name: str) -> NamedId | None:
+    """None unless the column is named as an ID, and holds words or bare whole numbers."""
+    id_of = _id_of(file.table.twins.get(name, name))
+    if id_of is None:
+        return None
+    numbers = numbers_unless_categories(file.without_notes(), name)
+    if numbers and _are_a_measure(numbers, file, name):
+        return None
+
+    column = file.as_written(name)
+    _, sizes = np.unique(column.codes[~column.is_gap()], return_counts=True)
+    has_a_common_value = sizes.max(initial=0) > LARGEST_SUBJECT * len(file.rows)
+    if id_of is _IdOf.A_KIND or has_a_common_value:
+        return NamedId(is_left_out=False, names_subjects=False)
+
+    is_a_persons = id_of is _IdOf.A_PERSON
+    if len(sizes) < FEWEST_SUBJECTS:
+        all_have_digits = all(map(DIGIT.search, filter(None, column.values)))
+        return NamedId(is_left_out=False, names_subjects=is_a_persons and all_have_digits)
+    has_few_rows_to_a_value = bool(sizes.mean() < _ROWS_TO_LEARN_FROM)
+    return NamedId(is_left_out=is_a_persons or has_few_rows_to_a_value, names_subjects=True)
+
+
+def _id_of(header: str) -> _IdOf | None:
+    """customerId, id_cliente and "Employee No." are IDs, but not paid, customers or id_02."""
     spaced = _BEFORE_A_CAPITAL.sub(" ", header)
     words = _WORD.findall(spaced.lower())
     if not words or any(map(str.isdigit, header)):
-        return False
-    says_id = words[0] == "id" or words[-1] in ("id", "identifier")
-    return says_id or bool(_A_PERSON.fullmatch("".join(words)))
+        return None
+    if _A_PERSON.fullmatch("".join(words)):
+        return _IdOf.A_PERSON
+    says_id = words[0] == "id" or words[-1] in _ID_WORDS
+    if not says_id:
+        return None
+
+    other_words = [word for word in words if word not in _ID_WORDS]
+    if not other_words or _A_PERSON.fullmatch(other_words[-1]):
+        return _IdOf.A_PERSON
+    return _IdOf.A_KIND if _A_KIND.fullmatch(other_words[-1]) else _IdOf.ANOTHER_THING
 
 
-def is_a_named_id(file: Columns, name: str) -> bool:
-    """Whether it is named as an ID, and has many values, of which none is common."""
-    if not is_named_as_an_id(file.table, name):
-        return False
-    column = file.as_written(name)
-    _, sizes = np.unique(column.codes[~column.is_gap()], return_counts=True)
-    return len(sizes) >= FEWEST_SUBJECTS and sizes.max() <= LARGEST_SUBJECT * len(file.rows)
+def _are_a_measure(numbers: Numbers, file: Columns, name: str) -> bool:
+    """As fractions, dates and amounts are, such as 21 mm under "ID" for an inner diameter."""
+    is_a_duration = file.table.kind(name) == "duration"
+    return is_a_duration or numbers.has_fractions() or not numbers.are_bare()
 
 
 # --------------------------------------------------------------------------------- By its cells
@@ -66,7 +123,13 @@ def are_distinct_and_whole(x: Array) -> bool:
     return bool((x == x.round()).all()) and len(np.unique(x)) == len(x)
 
 
-def is_a_serial_number(x: Array) -> bool:
+def are_row_numbers(numbers: Numbers, file: Columns, name: str) -> bool:
+    if _are_a_measure(numbers, file, name):
+        return False
+    return _is_a_serial_number(numbers.x)
+
+
+def _is_a_serial_number(x: Array) -> bool:
     """Whether these are whole numbers that all differ, and that only rise, or crowd as counts do.
 
     Among n numbers, chance gives about n² / (4 × the steps between their quartiles) equal pairs.

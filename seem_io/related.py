@@ -6,52 +6,65 @@ skill. So by default they share a fold. Folds that were chosen are kept, and get
 """
 
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 from numpy import ndarray as Array
 
 from seem import codes_of
-from seem_folds import Dealing, Folds, class_codes, folds_of_groups, folds_of_rows
+from seem_folds import FOLDS, Dealing, Folds, class_codes, folds_of_groups, folds_of_rows
 from seem_io.columns import Columns
 from seem_io.data import Data
 from seem_io.identifiers import are_distinct_and_whole
 from seem_io.messages import listed, quoted_if_odd
-from seem_io.subjects import Search
+from seem_io.subjects import Search, Subjects
 
-_BY_SUBJECTS = "groups by {}, which seems to name subjects"
+_FOR_NEW_SUBJECTS = (
+    "the scores are for new subjects, --shuffle scores new rows of known ones, "
+    "and --groups names another column"
+)
+_OTHER_FOLDS = "--groups, --no-shuffle and --shuffle make others"
 _RUNS_PER_FOLD = 5  # with fewer, a file that is merely sorted by class loses whole classes
 
 
+class _Groups(NamedTuple):
+    of_row: Array  # numbered as first seen
+    how: str  # what they are, for the report's heading; "" if no rows are related
+    advice: str = _OTHER_FOLDS
+
+
 def folds_for_related_rows(
-    data: Data, file: Columns, dropped: list[str], count: int
+    data: Data, file: Columns, dropped: list[str], given_count: int | None
 ) -> tuple[Folds, list[str]]:
     """Folds in which each row is with its group, and a note on what the groups are."""
+    count = FOLDS if given_count is None else given_count
     plain_folds = folds_of_rows(data.labels, count, data.seed, Dealing.PLAIN)
     search = Search(file, data.target_names, dropped, class_codes(data.labels))
-    groups, how = _groups_of_related_rows(data, search, plain_folds)
+    groups, how, advice = _groups_of_related_rows(data, search, plain_folds)
     if not how:
         return folds_of_rows(data.labels, count, data.seed, Dealing.EVEN), []
 
-    if count > groups.max() + 1:
+    distinct = groups.max() + 1
+    if given_count is None:
+        count = min(count, distinct)  # a small study gets a fold for each subject
+    if count > distinct:
         raise ValueError(
-            f"the rows form only {groups.max() + 1} {how}; ask for no more --folds than that, "
+            f"the rows form only {distinct} {how}; ask for no more --folds than that, "
             "or give --shuffle for plain ones"
         )
     pairs, _ = folds_of_groups(data.labels, count, data.seed, Dealing.EVEN, groups)
-    note = f"the folds are {how}; --groups, --no-shuffle and --shuffle make others"
-    return Folds(pairs, how), [note]
+    return Folds(pairs, how), [f"the folds are {how}; {advice}"]
 
 
-def _groups_of_related_rows(data: Data, search: Search, plain_folds: Folds) -> tuple[Array, str]:
-    """Each row's group, and what the groups are: "" if these folds part no related rows.
+def _groups_of_related_rows(data: Data, search: Search, plain_folds: Folds) -> _Groups:
+    """Subjects come first, unless their sign is weak.
 
-    Subjects come first, unless their sign is weak. Then copies come before them, and so do runs
-    that cannot be made of whole subjects.
+    Then copies come before them, and so do runs that cannot be made of whole subjects.
     """
     found = search.best_first()
     subjects = next(found, None)
     if subjects and not subjects.sign_is_weak:
-        return subjects.of_row, _BY_SUBJECTS.format(quoted_if_odd(subjects.column))
+        return _groups_by(subjects)
 
     m = len(data.labels)
     fold_of = _fold_of(plain_folds, m)
@@ -61,24 +74,28 @@ def _groups_of_related_rows(data: Data, search: Search, plain_folds: Folds) -> t
         subjects = next(found, None)
 
     if copies:
-        groups = codes_of(fingerprints.tolist())
-        how = "groups of equal rows, since many are copies"
+        of_row = codes_of(fingerprints.tolist())
+        groups = _Groups(of_row, "groups of equal rows, since many are copies")
         runs_of = "rows with their copies"
     elif subjects:
-        groups = subjects.of_row
-        how = _BY_SUBJECTS.format(quoted_if_odd(subjects.column))
+        groups = _groups_by(subjects)
         runs_of = f"whole groups by {quoted_if_odd(subjects.column)}"
     else:
-        groups = np.arange(m)
-        how = ""
+        groups = _Groups(np.arange(m), how="")
         runs_of = "rows"
     if not are_in_order:
-        return groups, how
+        return groups
 
-    distinct = groups.max() + 1
+    distinct = groups.of_row.max() + 1
     runs = min(_RUNS_PER_FOLD * len(plain_folds.pairs), distinct)
-    run_of = groups * runs // distinct
-    return run_of, f"short runs of {runs_of}, since consecutive rows are much alike"
+    run_of = groups.of_row * runs // distinct
+    how = f"short runs of {runs_of}, since consecutive rows are much alike"
+    return _Groups(run_of, how, groups.advice)
+
+
+def _groups_by(subjects: Subjects) -> _Groups:
+    how = f"groups by {quoted_if_odd(subjects.column)}, which seems to name subjects"
+    return _Groups(subjects.of_row, how, _FOR_NEW_SUBJECTS)
 
 
 def notes_on_folds(data: Data) -> Iterator[str]:

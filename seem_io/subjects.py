@@ -3,14 +3,14 @@
 Who a row belongs to does not depend on what we learn from. So every column but the targets is
 searched, as it is written: the features, the dropped columns and a frame's named index.
 
-There are three signs of such a column, in this order:
+There are three signs of such a column:
 
 1. It fixes other columns, as a patient fixes a sex and a year of birth.
 2. It is named as an ID.
 3. It keys a panel: a state has one row for each year.
 
-Sign 3 is weak, since the day of the year has it too. So is an ID whose rows share no label, which
-may only number each person's trials.
+A sign is weak if columns that name no subjects often have it too. `Search.best_first` gives their
+order, and `related` lets copies and runs come before a weak one.
 
 Two rows of one subject agree in some columns. Cohen's kappa says how far beyond chance:
 (agreement - chance) / (1 - chance), which is 1 if they always agree.
@@ -19,6 +19,7 @@ Two rows of one subject agree in some columns. Cohen's kappa says how far beyond
 import itertools
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -26,8 +27,7 @@ from numpy import ndarray as Array
 
 from seem import codes_of
 from seem_io.columns import Columns, Spelling, canonical
-from seem_io.identifiers import FEWEST_SUBJECTS, LARGEST_SUBJECT, is_named_as_an_id
-from seem_io.messages import Notes
+from seem_io.identifiers import FEWEST_SUBJECTS, LARGEST_SUBJECT, named_id
 from seem_io.numeric import numbers_unless_categories
 from seem_io.table import trim
 
@@ -67,6 +67,8 @@ class _Candidate(NamedTuple):
     largest: float  # the share of the rows that its commonest value has
     kappa: float  # of the target that its rows share most, among those that vary enough
     shares_a_label: bool  # even a rare one
+    is_named: bool  # as the ID of subjects
+    has_few_values: bool  # which only a small study's named ID may
 
 
 class Search:
@@ -77,9 +79,9 @@ class Search:
     """
 
     def __init__(self, file: Columns, targets: list[str], dropped: list[str], Y: Array) -> None:
-        # What is odd in a column that we do not learn from gets no note, so these are not kept.
-        table = replace(file.table.with_its_index(), notes=Notes())
-        self.file = replace(file, table=table)
+        # What is odd in a column that we do not learn from gets no note, so none is kept.
+        table = file.table.with_its_index()
+        self.file = replace(file, table=table).without_notes()
         self.dropped = set(dropped)
         m, self.q = Y.shape
 
@@ -101,53 +103,70 @@ class Search:
 
     def best_first(self) -> Iterator[Subjects]:
         """Each is sought only when it is asked for."""
-        yield from self._by_fixed_columns()
-        yield from self._by_name()
-        yield from self._by_panel()
+        yield from self._confirmed(self._by_fixed_columns(), sign_is_weak=False)
+        yield from self._confirmed(self._by_name(shares_a_label=True), sign_is_weak=False)
 
-    def _by_fixed_columns(self) -> Iterator[Subjects]:
-        """Sign 1. Of several such columns, the one with the fewest subjects comes first."""
-        fitting = [own for own in self.likeliest if own.largest <= _ONE_FOLD]
-        leaking = [own for own in fitting if own.kappa >= _LEAKING]
-        leaking.sort(key=_fewest_subjects)
-        fixing = filter(self._fixes_others, leaking)
-        for candidate, of_row in self._confirmed(fixing):
-            yield Subjects(candidate.name, of_row, sign_is_weak=False)
+        # The day of the year keys a panel too.
+        yield from self._confirmed(self._by_panel(), sign_is_weak=True)
+        # An ID whose rows share no label may only number each person's trials.
+        yield from self._confirmed(self._by_name(shares_a_label=False), sign_is_weak=True)
+        # Users drop their schools, but also the column that they cut their targets from.
+        yield from self._confirmed(self._dropped_by_fixed_targets(), sign_is_weak=True)
 
-    def _by_name(self) -> Iterator[Subjects]:
-        """Sign 2. Those whose rows share a label come first, and then the fewest subjects."""
-        named = [own for own in self.candidates if is_named_as_an_id(self.file.table, own.name)]
-        named.sort(key=lambda own: (not own.shares_a_label, own.subjects))
-        for candidate, of_row in self._confirmed(named):
-            if not _has_a_unit(self.sample, candidate.name):
-                yield Subjects(candidate.name, of_row, sign_is_weak=not candidate.shares_a_label)
+    def _by_fixed_columns(self) -> Iterator[_Candidate]:
+        """Sign 1. For a dropped column, the targets do not count among the fixed ones."""
+        for candidate, is_fixed in self._fixed_by_each:
+            first = self.q if candidate.name in self.dropped else 0
+            if is_fixed[first:].sum() >= _FIXED_COLUMNS:
+                yield candidate
 
-    def _by_panel(self) -> Iterator[Subjects]:
+    def _dropped_by_fixed_targets(self) -> Iterator[_Candidate]:
+        """Sign 1 again, for a dropped column. Now the targets count."""
+        for candidate, is_fixed in self._fixed_by_each:
+            if candidate.name in self.dropped and is_fixed.sum() >= _FIXED_COLUMNS:
+                yield candidate
+
+    def _by_name(self, shares_a_label: bool) -> list[_Candidate]:
+        """Sign 2. Those with few values come last, as subject_id may be a school's subjects."""
+        named = [own for own in self.candidates if own.is_named]
+        named.sort(key=lambda own: (own.has_few_values, own.subjects))
+        return [own for own in named if own.shares_a_label == shares_a_label]
+
+    def _by_panel(self) -> Iterator[_Candidate]:
         """Sign 3. The one whose rows share a label most comes first."""
         sharing = [own for own in self.likeliest if own.kappa >= _SHARED]
-        keys = filter(self._keys_a_panel, sharing)
-        for candidate, of_row in self._confirmed(keys):
-            yield Subjects(candidate.name, of_row, sign_is_weak=True)
+        return filter(self._keys_a_panel, sharing)
 
-    def _fixes_others(self, candidate: _Candidate) -> bool:
-        agreement = _agreement(self.codes, self._pairs(candidate.j))
-        is_fixed = self.varies & (_kappa(agreement, self.chance) > _FIXED)
-        is_fixed[candidate.j] = False
-        if candidate.name in self.dropped:  # users drop the column that they cut their targets from
-            is_fixed[: self.q] = False
-        return is_fixed.sum() >= _FIXED_COLUMNS
+    @cached_property
+    def _fixed_by_each(self) -> list[tuple[_Candidate, Array]]:
+        """The candidates for sign 1, the fewest subjects first, and which columns each fixes."""
+        fitting = [own for own in self.likeliest if own.largest <= _ONE_FOLD]
+        leaking = [own for own in fitting if own.kappa >= _LEAKING]
+        fixed_by_each = []
+        for candidate in sorted(leaking, key=_fewest_subjects):
+            agreement = _agreement(self.codes, self._pairs(candidate.j))
+            is_fixed = self.varies & (_kappa(agreement, self.chance) > _FIXED)
+            is_fixed[candidate.j] = False
+            fixed_by_each.append((candidate, is_fixed))
+        return fixed_by_each
 
     def _keys_a_panel(self, candidate: _Candidate) -> bool:
         """Whether another column, such as the year, never agrees within a subject."""
         x = self.codes[:, candidate.j]
+        is_filled = x != _GAP
         sizes = _sizes(x)
         pairs_within_subjects = sizes @ (sizes - 1) / 2
-        would_agree = self.chance * pairs_within_subjects >= _MANY_PAIRS
+        least_chance = _MANY_PAIRS / pairs_within_subjects
 
-        # A few pairs rule out most columns quickly. Only the rest are checked on all the pairs.
+        # Two quick tests rule out most columns: a bound on the chance below, and a few pairs.
+        could_agree = self.chance / is_filled.mean() ** 2 >= least_chance
         may_never_agree = _agreement(self.codes, self._pairs(candidate.j)) == 0
-        others = self.codes[:, would_agree & may_never_agree]
-        return bool(_never_agree_within(x, others).any())
+        others = self.codes[:, could_agree & may_never_agree]
+        never_agreeing = others[:, _never_agree_within(x, others)]
+
+        # Only the subjects' rows count. Among the rest, columns that are missing together agree.
+        chance = _chance(never_agreeing[is_filled])
+        return bool((chance >= least_chance).any())
 
     # ---------------------------------------------------------- What a column needs for any sign
 
@@ -160,11 +179,18 @@ class Search:
         for j, name in enumerate(names, self.q):
             sizes = _sizes(self.codes[:, j])
             filled = sizes.sum()
-            if filled < _LEAST_FILLED * m or len(sizes) < FEWEST_SUBJECTS:
+            if filled < _LEAST_FILLED * m:
                 continue
             repeats = 1 - len(sizes) / filled
-            if repeats < _LEAST_REPEATS * share_drawn or sizes.max() > LARGEST_SUBJECT * m:
+            if repeats < _LEAST_REPEATS * share_drawn:
                 continue
+            largest = sizes.max() / m
+            has_few_values = len(sizes) < FEWEST_SUBJECTS
+            is_a_category = has_few_values or largest > LARGEST_SUBJECT
+            is_named = _names_subjects(self.file, name)
+            if is_a_category and not is_named:
+                continue
+
             agreement = _agreement(Y, self._pairs(j))
             kappa_of_any_target = _kappa(agreement, self.chance[: self.q])
             shares_a_label = kappa_of_any_target.max() >= _SHARED
@@ -172,11 +198,21 @@ class Search:
             # A code for each class is that target again. Its groups would hide whole classes.
             is_that_target = (kappa > _FIXED) & (K >= len(sizes))
             if not is_that_target.any():
-                subjects = len(sizes) + (m - filled)
-                yield _Candidate(name, j, subjects, sizes.max() / m, kappa.max(), shares_a_label)
+                yield _Candidate(
+                    name=name,
+                    j=j,
+                    subjects=len(sizes) + (m - filled),
+                    largest=largest,
+                    kappa=kappa.max(),
+                    shares_a_label=shares_a_label,
+                    is_named=is_named,
+                    has_few_values=has_few_values,
+                )
 
-    def _confirmed(self, candidates: Iterable[_Candidate]) -> Iterator[tuple[_Candidate, Array]]:
-        """Those that are no measure and have enough rows to a subject, with each row's subject."""
+    def _confirmed(
+        self, candidates: Iterable[_Candidate], sign_is_weak: bool
+    ) -> Iterator[Subjects]:
+        """Those that are no measure, and have enough rows to a subject."""
         for candidate in candidates:
             name = candidate.name
             if _is_a_measure(self.sample, name):
@@ -184,7 +220,8 @@ class Search:
             codes = _codes_as_written(self.file, name)
             sizes = _sizes(codes)
             if len(sizes) and sizes.mean() >= _ROWS_PER_SUBJECT:  # which a sample shows roughly
-                yield candidate, _subject_of_each_row(self.file, name, codes == _GAP)
+                of_row = _subject_of_each_row(self.file, name, codes == _GAP)
+                yield Subjects(name, of_row, sign_is_weak)
 
     def _pairs(self, j: int) -> Array:
         """(2, pairs): random pairs of the sample's rows that are equal in column j, and no gaps."""
@@ -258,10 +295,12 @@ def _is_a_measure(file: Columns, name: str) -> bool:
     return numbers is not None and numbers.has_fractions()
 
 
-def _has_a_unit(file: Columns, name: str) -> bool:
-    """Whether it holds dates or amounts, such as 21 mm under "ID" for an inner diameter."""
-    numbers = numbers_unless_categories(file, name)
-    return numbers is not None and not numbers.are_bare()
+def _names_subjects(file: Columns, name: str) -> bool:
+    try:
+        an_id = named_id(file, name)
+    except Exception:  # as above
+        return False
+    return an_id is not None and an_id.names_subjects
 
 
 def _subject_of_each_row(file: Columns, name: str, is_gap: Array) -> Array:

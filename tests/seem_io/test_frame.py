@@ -108,7 +108,7 @@ def test_a_masked_cell_is_a_gap(dtype):
 
 def test_messages_name_a_row_and_an_argument(frame):
     said = " ".join(load(frame.assign(stray=["-", *np.arange(59) / 7])).notes)
-    assert all(words in said for words in ["row 60", "blank=WORD", "numeric=", "row 1, column"])
+    assert all(words in said for words in ["row 60", "blank=WORD", "nominal=", "row 1, column"])
     for source, options, words in [
         (frame, {"targets": "absent"}, "targets=: there is no column 'absent'"),
         (frame, {"folds": 99}, "with folds=$"),

@@ -1,10 +1,11 @@
-"""The three signs of a subject, their order, and the IDs that are left out of X."""
+"""The three signs of a subject, their order, and what becomes of an ID."""
 
 import numpy as np
 import pytest
 from helpers import share_a_fold, slow_folds, text_of, write
 from numpy.testing import assert_array_equal
 
+from seem import SEEM
 from seem_io import load, subjects
 
 SHUFFLED = "shuffled rows with even classes"
@@ -27,7 +28,7 @@ WHO = np.random.default_rng(3).permutation(360) % 60
 
 # ------------------------------------------------------------------------- Sign 2: a named ID
 
-IDS = "id ID patient_id customerId PatientID IDNumber id_cliente Item_Identifier 客户ID".split()
+IDS = "id ID patient_id customerId PatientID IDNumber id_cliente Meal_Identifier 客户ID".split()
 IDS += ["Subject", "SUBJ", "userid", "Employee No.", "patient #", "client-name", "person_nbr"]
 NO_IDS = "paid VALID idea idő customers id_02 patient2 identifier_type user_age my_id_card".split()
 
@@ -74,7 +75,7 @@ ROWS = np.arange(400)
     ("ids", "is_left_out", "names_subjects"),
     [
         (ROWS % 20, True, True),
-        (ROWS % 19, False, False),
+        (ROWS % 19, False, True),
         (np.where(ROWS < 80, -1, ROWS % 40), True, True),
         (np.where(ROWS < 81, -1, ROWS % 40), False, False),
         (ROWS % 40 / 8, False, False),
@@ -106,9 +107,9 @@ def test_an_id_that_is_left_out_gets_no_note_on_its_cells_and_its_twin_goes_too(
 def test_of_several_named_ids_the_labels_decide_and_then_the_fewest_subjects():
     shop = np.random.default_rng(4).integers(25, size=360)
     order = 2 * WHO + np.arange(360) % 2
-    ids = {"shop_id": shop, "order_id": order, "customer_id": WHO}
+    ids = {"till_id": shop, "order_id": order, "customer_id": WHO}
     assert "by customer_id" in load(ids | visits(WHO, slips=0.1)).folding.how
-    assert "by shop_id" in load(ids | visits(np.arange(360))).folding.how
+    assert "by till_id" in load(ids | visits(np.arange(360))).folding.how
 
 
 def test_groups_takes_the_level_of_an_index_that_the_heading_names():
@@ -121,6 +122,86 @@ def test_groups_takes_the_level_of_an_index_that_the_heading_names():
         load(indexed, groups="who")
     with pytest.raises(ValueError, match="row 1, column 'id': the group is missing"):
         load(frame.assign(id=[None, *WHO[1:]]).set_index("id"), groups="id")
+
+
+# ------------------------------------------------------------------- The three kinds of name
+
+PEOPLE = "id identifier patient_id id_patient ward_patient_id CustomerNo user".split()
+KINDS = "category_id product_id StoreID Item_Identifier id_city user_type_id SKU_ID".split()
+OTHERS = "meal_id mouse_id order_id id_article store_visit_id products_id".split()
+
+
+def sales(name, values, rows, spelled=int):
+    """Only the code says what was sold, and so what the label is."""
+    sold = np.random.default_rng(5).permutation(rows) % values
+    return {name: list(map(spelled, sold)), **visits(sold, slips=0)}, sold
+
+
+@pytest.mark.parametrize("spelled", [int, "M{}".format], ids=["7", "M7"])
+@pytest.mark.parametrize("name", [*PEOPLE, *KINDS, *OTHERS])
+def test_what_each_kind_of_id_becomes(name, spelled):
+    for rows in (400, 399):  # 20 rows to a value, and just under
+        columns, sold = sales(name, 20, rows, spelled)
+        data = load(columns)
+        is_a_feature = name in KINDS or (name in OTHERS and rows == 400)
+        assert len(data.feature_names) == 2 + 20 * is_a_feature
+        assert share_a_fold(data, sold) == (name not in KINDS)
+
+
+@pytest.mark.parametrize("name", ["product_id", "meal_id"])
+def test_a_model_knows_what_was_sold(name):
+    columns, _ = sales(name, 30, 900)
+    data = load({own: x[:700] for own, x in columns.items()})
+    X_new = data.encode({own: x[700:] for own, x in columns.items()})
+    assert SEEM().fit(data.X, data.Y).score(X_new, columns["y_a"][700:, None]) == 1
+    assert load(columns, numeric=name).feature_names == [name, "a", "b"]
+
+
+@pytest.mark.parametrize("name", ["id", "store_id", "meal_id"])
+def test_whole_numbers_under_the_name_of_an_id_are_never_a_measure(name):
+    common = np.where(ROWS < 200, 0, ROWS % 40)
+    for codes, width in [(ROWS % 4, 4), (common, 40), (ROWS**2 % 9973, 0), (ROWS[:15], 0)]:
+        data = load({name: codes, **visits(ROWS[: len(codes)])}, shuffle=True)
+        assert len(data.feature_names) == 2 + width
+        assert ("nominal=" in str(data.notes)) == (width == 0)
+        assert "numeric" not in str(data.notes)
+
+
+def test_an_id_with_a_few_words_gets_no_advice_to_read_it_as_numbers():
+    ids = [f"{n}{'a' * (n < 12)}" for n in WHO.tolist()]
+    left_out, on_folds = load(
+        write(text_of([["id", "a", "y_a"], *zip(ids, ROWS / 7, WHO % 2, strict=False)]))
+    ).notes
+    assert "--nominal" in left_out and "--numeric" not in left_out
+    assert "scores are for new subjects, --shuffle scores new rows of known ones" in on_folds
+
+
+@pytest.mark.parametrize("spelled", [int, "S{:02}".format], ids=["7", "S07"])
+@pytest.mark.parametrize(("people", "rows"), [(5, 60), (5, 5000), (7, 70), (10, 60), (19, 57)])
+def test_a_small_study_is_kept_apart(people, rows, spelled):
+    columns, who = sales("Subject", people, rows, spelled)
+    data = load(columns)
+    assert share_a_fold(data, who) and len(data.folds) == min(people, 10)
+    assert len(load(columns, folds=4).folds) == 4
+    with pytest.raises(ValueError, match=f"only {people} groups by Subject"):
+        load(columns, folds=max(people + 1, 10))
+
+
+def test_a_few_values_name_no_subjects_unless_they_number_people():
+    for name, values, spelled in [("id", 4, int), ("meal_id", 8, int), ("subject", 8, chr)]:
+        columns, _ = sales(name, values, 160, lambda n, spelled=spelled: spelled(65 + n))
+        assert load(columns).folding.how == SHUFFLED
+
+
+def test_the_pupils_come_before_their_school_subjects():
+    pupil, subject = np.divmod(np.arange(50 * 8), 8)
+    columns = {"subject_id": subject, "pupil_id": pupil, "y_b": subject < 4, **visits(pupil)}
+    assert "by pupil_id" in load(mixed(columns)).folding.how
+
+
+def test_a_dropped_id_that_cannot_be_read_stops_no_run():
+    two_units = [f"{n}.5 {['kg', 'lb'][n % 2]}" for n in (ROWS % 150).tolist()]
+    assert load({"id": two_units, **visits(ROWS)}, drop="id").notes == []
 
 
 # ---------------------------------------------------------------------------- Sign 3: a panel
@@ -163,6 +244,19 @@ def test_of_two_keys_of_a_panel_the_one_that_shares_a_label_more_wins():
         assert f"groups by {winner}" in load(mixed(columns)).folding.how
 
 
+@pytest.mark.parametrize("absent", ["", "not done"])
+def test_columns_that_are_missing_together_make_no_panel(absent):
+    level = ROWS % 70
+    columns = {"copper": np.where(ROWS < 280, level.astype(str), "")} | visits(level)
+    columns["sample"] = np.where(ROWS < 280, (ROWS / 7).astype(str), absent)
+    assert load(mixed(columns), drop="sample").folding.how == SHUFFLED
+
+
+def test_rows_of_no_subject_may_repeat_a_year():
+    state = np.where(STATE < 8, np.nan, STATE)
+    assert "by state" in load(mixed(states() | {"state": state})).folding.how
+
+
 def drifting(m):
     walks = np.random.default_rng(0).normal(size=(4, m)).cumsum(axis=1)
     return dict(zip("abcd", walks, strict=True))
@@ -180,6 +274,17 @@ def test_a_calendar_does_not_take_the_place_of_runs():
     columns = {"year": year, "week": week, "y_a": abs(week - 26) < 13} | drifting(len(week))
     assert "short runs of rows" in load(columns).folding.how
     assert "groups by week" in load(mixed(columns)).folding.how  # so it has the sign
+
+
+def test_runs_pass_over_every_weak_sign_whose_rows_are_scattered():
+    state, year = np.divmod(np.arange(30 * 25), 25)
+    phase = (state + year) % 25
+    columns = {"year": year, "phase": phase, "y_b": year < 12, "y_c": phase < 12}
+    columns |= visits(state, 0.15) | drifting(len(state))
+    assert "short runs of rows" in load(columns).folding.how
+    data = load(columns | {"state": state})
+    assert "short runs of whole groups by state" in data.folding.how
+    assert "new subjects" in data.notes[0]
 
 
 def test_copies_come_before_a_panel():
@@ -227,14 +332,26 @@ def test_an_id_that_shares_no_label_parts_no_runs_and_no_copies():
     assert "by person_id" in load(copies | {"person_id": WHO // 2}).folding.how
 
 
+def test_an_id_that_shares_no_label_comes_after_a_panel():
+    coder = np.random.default_rng(4).integers(30, size=len(STATE))
+    assert "by state" in load(mixed(states() | {"coder_id": coder})).folding.how
+    assert "by coder_id" in load(mixed(visits(STATE) | {"coder_id": coder})).folding.how
+
+
 def test_an_id_whose_rows_share_only_a_rare_label_comes_before_runs():
     assert "by id" in load({"id": WHO, "y_a": WHO < 2} | drifting(360)).folding.how
 
 
-def test_the_dropped_source_of_two_targets_is_no_subject():
+def test_a_dropped_column_that_fixes_only_targets_comes_last():
     level = np.random.default_rng(4).integers(30, size=360)
     cut = {"level": level, "y_a": level // 10, "y_b": level < 15}
-    assert load(visits(WHO) | cut, drop="level").folding.how == SHUFFLED
+    assert "by level" in load(visits(WHO) | cut, drop="level").folding.how
+    assert load(visits(WHO) | {"level": level, "y_a": level < 9}, drop="level").notes == []
+    copies = {name: x[WHO] for name, x in (visits(WHO) | cut).items()}
+    assert "copies" in load(copies, drop="level").folding.how
+    state, year = np.divmod(np.arange(360), 6)
+    panel = {"state": state, "year": year, "y_c": visits(state)["y_a"]}
+    assert "by state" in load(visits(WHO) | cut | panel, drop="level").folding.how
     assert "short runs" in load(drifting(360) | cut, drop="level").folding.how
     assert "by id" in load({"id": WHO} | visits(WHO) | cut, drop="level").folding.how
     assert "by level" in load(visits(WHO) | cut).folding.how  # a feature may fix only targets
