@@ -18,8 +18,10 @@ from seem import (
     codes_of,
     column_names,
     distinct_labels,
+    how_columns_differ,
     labels_match,
     unfitted,
+    without_index,
 )
 from seem_folds import FOLDS, Split, each_fold
 
@@ -158,14 +160,16 @@ def in_order(answers: Any, names: list[Any]) -> Array:
         return Y_hat
     only_numbered = own == list(range(len(own)))  # as pandas does if it is given no names
     if only_numbered or set(own) != set(names):
-        raise ValueError(f"the answers have the columns {own}; give {names}, in that order")
+        raise ValueError(f"the answers have other columns than Y: {how_columns_differ(own, names)}")
     return Y_hat[:, [own.index(name) for name in names]]
 
 
 def rows_of(table: Any, rows: Array) -> Any:
-    """Some rows of a pandas or polars frame, an array or a list, with no label changed in type."""
+    """Some rows of a frame, an array or a list, with no label changed in type."""
     if hasattr(table, "iloc"):
         return table.iloc[rows]
+    if hasattr(table, "to_pylist"):  # Arrow's table, or one of its columns
+        return without_index(table).take(rows)
     if hasattr(table, "shape"):
         return table[rows]
     return [table[i] for i in rows]

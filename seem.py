@@ -1207,6 +1207,7 @@ _MAX_PAIRS = 100_000  # of dimensions: each is a classifier, in each fold
 _MAX_CLASSES = 2048  # for the SVM, whose work grows with the classes squared
 _MAX_WEIGHTS = 2**25  # in all the planes of one SVM: 256 MB
 _MAX_PROBABILITIES = 2**28  # classes times rows, for softmax: 1 GB in float32, held about 4 times
+_MOST_NAMED = 10  # columns, in a message
 _TOO_LARGE = "would need too much memory; use the lr or cart learner"
 
 
@@ -1310,9 +1311,8 @@ class _Estimator:
             raise ValueError(f"this {type(self).__name__} is not fitted; call fit before predict")
         names = column_names(X)
         if names and self._feature_names and names != self._feature_names:
-            raise ValueError(
-                f"X has the columns {names}, but fit had {self._feature_names}, in that order"
-            )
+            difference = how_columns_differ(names, self._feature_names)
+            raise ValueError(f"X has other columns than fit had: {difference}")
         return _check_features(X, self.n_features_in_)
 
     def __repr__(self) -> str:
@@ -1757,7 +1757,47 @@ def check_predicts(fitted: Any) -> None:
 
 def column_names(table: Any) -> list[Any]:
     """Those of a frame; none for an array or a list."""
+    if is_arrow_table(table):
+        return without_index(table).column_names  # its `columns` are its cells
     return list(getattr(table, "columns", []))
+
+
+def is_arrow_table(table: Any) -> bool:
+    return hasattr(table, "itercolumns")
+
+
+def index_in_arrow(table: Any) -> list[str]:
+    """Arrow keeps a pandas frame's index in columns, and its metadata has their names."""
+    metadata = table.schema.pandas_metadata or {}
+    return [name for name in metadata.get("index_columns", []) if name in table.column_names]
+
+
+def without_index(table: Any) -> Any:
+    """An Arrow table without those columns, and any other table as it is."""
+    return table.drop_columns(index_in_arrow(table)) if is_arrow_table(table) else table
+
+
+def _rows_of_arrow(table: Any) -> list[tuple]:
+    """Each cell in its own column's type. NumPy would make them all of one."""
+    columns = [column.to_pylist() for column in without_index(table).itercolumns()]
+    return list(zip(*columns, strict=True))
+
+
+def how_columns_differ(names: list[Any], wanted: list[Any]) -> str:
+    """For a message. It names only those that differ, since a frame may have thousands."""
+    lacking = [name for name in wanted if name not in names]
+    added = [name for name in names if name not in wanted]
+    if lacking or added:
+        return f"missing {_first_few(lacking)}, unexpected {_first_few(added)}"
+    places = itertools.zip_longest(names, wanted)
+    found, due = zip(*(place for place in places if place[0] != place[1]), strict=True)
+    return f"{_first_few(found)} stand in place of {_first_few(due)}; put them in that order"
+
+
+def _first_few(names: Sequence[Any]) -> str:
+    shown = list(names[:_MOST_NAMED])
+    others = len(names) - len(shown)
+    return f"{shown} and {others:,} more" if others else str(shown)
 
 
 def _column(j: int, names: list[Any]) -> str:
@@ -1785,6 +1825,8 @@ def _check_features(table: Any, d: int | None = None) -> Array:
     """The table as a float64 matrix, with d columns if d is given."""
     check_dense("X", table)
     names = column_names(table)
+    if is_arrow_table(table):
+        table = np.array(_rows_of_arrow(table), object)
     try:
         cells = np.asarray(table)
     except ValueError:
@@ -1829,6 +1871,8 @@ def as_labels(Y: Any, name: str = "Y") -> Array:
     check_dense(name, Y)
     if hasattr(Y, "iter_rows"):  # a polars frame, which NumPy would make all of one type
         Y = list(Y.iter_rows())
+    if is_arrow_table(Y):
+        Y = _rows_of_arrow(Y)
     if not isinstance(Y, np.ndarray):
         Y = np.array(Y.astype(object) if hasattr(Y, "astype") else Y, object)
         of_one_type = len(set(map(type, Y.flat))) == 1
@@ -1869,7 +1913,8 @@ def labels_match(name: str, Y: Any, Y_hat: Array, names: list[Any], classes: lis
         raise ValueError(f"{name} has shape {labels.shape}, but the answers have {Y_hat.shape}")
     own_names = column_names(Y)
     if any(own != other and own in names for own, other in zip(own_names, names, strict=False)):
-        raise ValueError(f"{name} has the columns {own_names}; give {names}, in that order")
+        difference = how_columns_differ(own_names, names)
+        raise ValueError(f"{name} has other columns than the answers: {difference}")
     for j, own in enumerate(distinct_labels(name, labels, own_names)):
         if not _kinds(own) & _kinds(classes[j]):
             raise ValueError(

@@ -133,6 +133,10 @@ class Amounts(NamedTuple):
                 amounts[i] = nothing
         return amounts
 
+    def written(self, x: float) -> str:
+        """For a message. Ten digits show a time in seconds in full."""
+        return f"{x:.10g}"
+
     def __str__(self) -> str:
         if self.is_plain:
             return "plain, finite number"
@@ -172,6 +176,10 @@ class Marks:
         """Which of the point and the comma a column has."""
         text = self.columns.get(name, "")
         return "".join(mark for mark in ".," if mark in text)
+
+    def may_part_a_list(self, form: Any) -> bool:
+        """Whether a column's decimal comma may be none: "2,5" can be two ticked options."""
+        return self.delimiter == "," and form.seen_mark == ","
 
     def are_decimal(self, name: str) -> bool:
         """Whether each point or comma in the column is sure to be a decimal mark."""

@@ -45,6 +45,10 @@ _WITHOUT_DASHES = re.compile(r"(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)(.*)")
 _ODD_SPACE = re.compile("[\u00a0\u202f]")  # no-break, and narrow: browsers put that before AM
 _COMMA_BEFORE_MILLISECONDS = re.compile(r"(?<=:\d\d:\d\d),(?=\d{3}(?!\d))")  # as in Python's logs
 _ZERO_SECONDS = re.compile(r"\d+:\d\d:00")
+_NAME = "|".join(_MARKS)
+_NAME_AND_NUMBER = re.compile(  # as a spreadsheet's Nov-11 and 11-Nov, or 9 AM
+    rf"({_NAME})[-/. ']*\d\d?|\d\d?[-/. ]*({_NAME})", re.IGNORECASE
+)
 _LIKE_A_DATE = re.compile(
     r"""(?<![-/.:\d])
         ( \d{4} [-/.] \d\d? [-/.] \d\d?                       # 2024-03-01
@@ -103,6 +107,14 @@ class Dates(NamedTuple):
         agree = np.isclose(in_each_order, x, rtol=0, equal_nan=True)
         return Parsed(x, ~np.all(agree, axis=0), self._replace(orders=best))
 
+    def written(self, seconds: float) -> str:
+        """For a message: 2024-03-01, 2024-03-01 09:30:00 or 9:30:00."""
+        whole_seconds = math.floor(seconds)
+        if self.orders[0] not in _DAYS:
+            return str(timedelta(seconds=whole_seconds))
+        day, _, time = str(np.datetime64(whole_seconds, "s")).partition("T")
+        return f"{day} {time}".removesuffix(" 00:00:00")
+
     def __str__(self) -> str:
         if self.declared:
             return f"date in the pattern {self.declared!r}"
@@ -111,8 +123,8 @@ class Dates(NamedTuple):
 
 
 def looks_like_a_date(cell: str) -> bool:
-    """Whether it has a day or a clock time in it, even if we cannot read the whole."""
-    return bool(_LIKE_A_DATE.search(cell))
+    """Whether it has a day, a month or a clock time in it, even if we cannot read the whole."""
+    return bool(_LIKE_A_DATE.search(cell) or _NAME_AND_NUMBER.fullmatch(cell))
 
 
 def _first_year(cells: list[str], form: Dates) -> int:

@@ -11,6 +11,10 @@ from seem import RankScale
 from seem_io.features import Features, commonest_first
 
 SCALES = "range", "rank", "none"
+
+# A linear learner would extrapolate a date without end. So a number that is scaled by its range
+# may pass [0, 1] by only so much. On real tables, 0 cut true trends short, and 1 gained little.
+_OVERSHOOT = 0.25
 _ROUNDING = 1e-12  # of a sum in float64
 
 
@@ -51,7 +55,7 @@ class Encoding:
                     one_hot.append(_Column(f"{name}={values[code] or '?'}", j))
                 continue
             known = x[~np.isnan(x)]
-            scaled = _scaler(known, "rank" if name in training.ranked else training.scale)
+            scaled = _scaler(known, training, name)
             mean = scaled(known).mean() if len(known) else 0
             self.numeric.append(_Numeric(j, scaled, mean))
             numbers.append(_Column(name, j))
@@ -81,17 +85,30 @@ class Encoding:
             yield cells[:, [j]] == seen
 
 
-def _scaler(known: Array, scale: str) -> Callable[[Array], Array]:
-    """A function that takes the known values of a feature onto [0, 1], unless `scale` is none."""
+def _scaler(known: Array, training: Features, name: str) -> Callable[[Array], Array]:
+    """A function that takes the known values of a feature onto [0, 1], unless its scale is none."""
+    scale = _scale_of(training, name)
     if scale == "none":
         return np.asarray
     span = np.ptp(known) if len(known) else 0
     if span == 0 or span < min(1, _ROUNDING * abs(known).max()):
         return np.zeros_like  # rounding noise is not stretched to [0, 1]
     if scale == "range":
-        return partial(_by_range, known.min(), span)
+        return partial(_by_range, known.min(), span, overshoot=overshoot_of(training, name))
     return RankScale(known)
 
 
-def _by_range(low: float, span: float, x: Array) -> Array:
-    return (x - low) / span
+def _scale_of(training: Features, name: str) -> str:
+    return "rank" if name in training.ranked else training.scale
+
+
+def overshoot_of(training: Features, name: str) -> float:
+    """How far a new number may lie outside the training range, as a share of that range."""
+    of_range = _OVERSHOOT if training.holds_numbers else np.inf
+    return {"range": of_range, "rank": 0, "none": np.inf}[_scale_of(training, name)]
+
+
+def _by_range(low: float, span: float, x: Array, overshoot: float = np.inf) -> Array:
+    """An encoder from before 0.9.0 gives no `overshoot`."""
+    scaled = (x - low) / span
+    return scaled.clip(-overshoot, 1 + overshoot)

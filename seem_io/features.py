@@ -9,7 +9,7 @@ from numpy import ndarray as Array
 
 from seem import precedence
 from seem_io.columns import MOST_VALUES, Categories, Columns
-from seem_io.dates import looks_like_a_date
+from seem_io.dates import Dates, looks_like_a_date
 from seem_io.identifiers import are_row_numbers, differs_on_most_rows, named_id
 from seem_io.labels import check_look_alikes
 from seem_io.messages import listed
@@ -23,7 +23,9 @@ _NUMBERS_ROWS = (
     "left out {}, as numbering the rows or subjects; if it is a measurement, give it to --numeric"
 )
 _NAMES_ROWS = "left out {}, as naming the rows or subjects; to learn from it, give it to --nominal"
-_UNREAD_DATES = "left out {}, as dates or times that we cannot read; write 2024-03-01 09:30"
+_UNREAD_DATES = "as dates or times that we cannot read; write 2024-03-01 09:30"
+_DATES_LEFT_OUT = "left out {}, " + _UNREAD_DATES
+_DATES_AS_CATEGORIES = "made categories of {}, " + _UNREAD_DATES
 
 
 @dataclass(repr=False, eq=False)
@@ -36,6 +38,7 @@ class Features:
     most_values: dict[str, int]  # of the nominal ones: how many values may get a one-hot column
     ranked: set[str]  # those that are scaled by rank, whatever `scale` is
     scale: str
+    holds_numbers: bool  # whether a number that is scaled by range is held near that range
     flags_gaps: bool  # whether a numeric one that has gaps gets a 0/1 column for them
     ignores_case: bool  # whether a new cell may have a known value in another letter case
 
@@ -51,6 +54,7 @@ def read_features(file: Columns, names: list[str], scale: str | None) -> Feature
         most_values={},
         ranked=set(),
         scale=scale or "range",
+        holds_numbers=True,
         flags_gaps=True,
         ignores_case=True,
     )
@@ -98,7 +102,9 @@ def _add_numbers(to: Features, file: Columns, name: str, numbers: Numbers, scale
     note_odd_cells(numbers, file, name)
     if not form.is_plain:
         file.table.notes.add(_CONVERTED, f"{name!r} (a {form})")
-    if _needs_ranks(file, name, x, scale):
+    elif file.marks.may_part_a_list(form):
+        file.table.notes.add(_CONVERTED, f"{name!r} (a number with a decimal comma: 2,5 is 2.5)")
+    if _needs_ranks(file, name, numbers, scale):
         to.ranked.add(name)
 
     commonest = dict(strays.most_common(MOST_VALUES))
@@ -117,11 +123,14 @@ def _add_categories(to: Features, file: Columns, name: str) -> int:
     if file.is_said_to_be_nominal(name):
         most = MAX_VALUES
     elif differs_on_most_rows(column):
-        file.table.notes.add(_why_it_is_left_out(column), repr(name))
+        why = _DATES_LEFT_OUT if _look_like_dates(column) else _NAMES_ROWS
+        file.table.notes.add(why, repr(name))
         return 0
     else:
         most = MOST_VALUES
         check_look_alikes(file, name, column, is_target=False)
+        if _are_dates_in_no_known_form(column):
+            file.table.notes.add(_DATES_AS_CATEGORIES, repr(name))
 
     values, codes = column
     if len(values) > most:
@@ -135,10 +144,18 @@ def _add_categories(to: Features, file: Columns, name: str) -> int:
     return min(len(values), most)
 
 
-def _why_it_is_left_out(column: Categories) -> str:
+def _look_like_dates(column: Categories) -> bool:
     values = list(filter(None, column.values))
-    are_dates = sum(map(looks_like_a_date, values)) > len(values) / 2
-    return _UNREAD_DATES if are_dates else _NAMES_ROWS
+    return sum(map(looks_like_a_date, values)) > len(values) / 2
+
+
+def _are_dates_in_no_known_form(column: Categories) -> bool:
+    """Those that mostly do read, if only in two orders, have had their note from `numeric`."""
+    if not _look_like_dates(column):
+        return False
+    values = list(filter(None, column.values))
+    seconds = Dates().read(values).x
+    return bool(np.isnan(seconds).mean() >= 0.5)
 
 
 def commonest_first(codes: Array) -> Array:
@@ -153,13 +170,13 @@ _RANKED = "scaled by rank, since far-out cells would flatten the rest: {}; see -
 _FLAT = "far-out cells flatten the rest of {}; correct them, or leave out --scale range"
 _CONSTANT = "{} is almost constant; if only rounding varies it, give it to --drop"
 _BULK = 0.9  # the share of a column's values that shows its usual range
-_FLATTENED = 50  # far-out cells squeeze that range by this factor, or more
+_FLATTENED = 8  # far-out cells squeeze that range by more: -999 does so to ages, about 15-fold
 _ROUNDING = 1e-6  # of a sum in float32
 
 
-def _needs_ranks(file: Columns, name: str, x: Array, scale: str | None) -> bool:
+def _needs_ranks(file: Columns, name: str, numbers: Numbers, scale: str | None) -> bool:
     """Whether far-out cells would flatten it, unless a scale was chosen. An odd one gets a note."""
-    values = np.unique(x[~np.isnan(x)])
+    values = np.unique(numbers.read)
     if len(values) < 2:
         return False
     if np.ptp(values) < min(1, _ROUNDING * abs(values).max()):
@@ -168,7 +185,7 @@ def _needs_ranks(file: Columns, name: str, x: Array, scale: str | None) -> bool:
     far = _far_out(values)
     if far is None or scale not in (None, "range"):
         return False
-    instance = f"{name!r} ({far:g} in {file.place(x == far)})"
+    instance = f"{name!r} ({numbers.form.written(far)} in {file.place(numbers.x == far)})"
     file.table.notes.add(_FLAT if scale else _RANKED, instance)
     return scale is None
 

@@ -21,8 +21,7 @@ def chosen_folds(file: Columns, roles: Roles, options: Options, Y: Array) -> Fol
     _check_that_they_agree(roles, options)
     if roles.fold:
         return _assigned_folds(file, roles.fold)
-    given = given_count(options)
-    count = FOLDS if given is None else given
+    count = count_of_folds(options)
     if roles.group:
         with_index = replace(file, table=file.table.with_its_index())
         groups = _groups(with_index, roles.group)
@@ -46,8 +45,8 @@ def _check_that_they_agree(roles: Roles, options: Options) -> None:
         raise ValueError(f"{giver} gives the folds; leave out --groups and --no-shuffle")
 
 
-def given_count(options: Options) -> int | None:
-    return int(str(options.folds)) if is_whole(options.folds) else None
+def count_of_folds(options: Options) -> int:
+    return int(str(options.folds)) if is_whole(options.folds) else FOLDS
 
 
 def is_too_short(file: Columns, options: Options) -> bool:

@@ -1,6 +1,7 @@
 """Rows in memory: a pandas, polars or Arrow table, or a dict of columns."""
 
 import enum
+import itertools
 import numbers
 import re
 from collections.abc import Mapping, Set, Sized
@@ -10,9 +11,9 @@ from typing import Any
 import numpy as np
 from numpy import ndarray as Array
 
-from seem import as_labels, column_names, is_missing
+from seem import as_labels, column_names, index_in_arrow, is_arrow_table, is_missing
 from seem_io.csv_file import CSV_GAPS
-from seem_io.table import Table, is_whole, number, told_apart, trim
+from seem_io.table import INDEX_IN_ARROW, Table, is_whole, number, told_apart, trim
 
 _CATEGORICAL = re.compile("category|Categorical|Enum|dictionary")  # in pandas, polars and Arrow
 _NULLS_TO_PANDAS = (  # the words that `read_csv` takes for a null
@@ -118,8 +119,9 @@ def read_frame(frame: Any) -> FrameTable:
 def _named_columns(frame: Any) -> list[tuple[Any, Any]]:
     if hasattr(frame, "items"):  # a dict, or pandas' frame
         return list(frame.items())
-    if hasattr(frame, "itercolumns"):  # Arrow's table, in which two columns may have one name
-        return list(zip(frame.column_names, frame.itercolumns(), strict=True))
+    if is_arrow_table(frame):  # in which two columns may have one name
+        table = frame.drop_columns(_named_levels_in_arrow(frame))
+        return list(zip(table.column_names, table.itercolumns(), strict=True))
     return [(name, frame[name]) for name in column_names(frame)]
 
 
@@ -130,14 +132,26 @@ def _length(column: Any) -> int:
 
 
 def _named_index(frame: Any, columns: list[str]) -> dict[str, Any]:
-    """The levels of a pandas frame's index that have a name, told apart from the columns."""
-    index: Any = getattr(frame, "index", None)
+    """Its levels, told apart from the columns."""
     levels: dict[str, Any] = {}
-    for level, name in enumerate(getattr(index, "names", [])):
-        if name is not None:
-            apart, _ = told_apart([*columns, *levels, trim(str(name))])
-            levels[apart[-1]] = index.get_level_values(level)
+    for name, cells in _named_levels(frame):
+        apart, _ = told_apart([*columns, *levels, trim(str(name))])
+        levels[apart[-1]] = cells
     return levels
+
+
+def _named_levels(frame: Any) -> list[tuple[Any, Any]]:
+    """Those of a pandas frame's index that have a name, also after Arrow or Parquet."""
+    if is_arrow_table(frame):
+        return [(name, frame[name]) for name in _named_levels_in_arrow(frame)]
+    index: Any = getattr(frame, "index", None)
+    names = enumerate(getattr(index, "names", []))
+    return [(name, index.get_level_values(level)) for level, name in names if name is not None]
+
+
+def _named_levels_in_arrow(table: Any) -> list[str]:
+    """An unnamed one stays a column, and is left out as a file's is."""
+    return list(itertools.filterfalse(INDEX_IN_ARROW.fullmatch, index_in_arrow(table)))
 
 
 def _type_name(column: Any) -> str:

@@ -22,7 +22,7 @@ from numpy import ndarray as Array
 
 from seem_io.columns import Categories, Columns
 from seem_io.numeric import Numbers, numbers_unless_categories
-from seem_io.table import DIGIT
+from seem_io.table import DIGIT, UNNAMED
 
 # ---------------------------------------------------------------------------------- By its name
 
@@ -34,7 +34,8 @@ _BEFORE_A_CAPITAL = re.compile("(?<![A-Z])(?=[A-Z])|(?=[A-Z][a-z])")  # customer
 _WORD = re.compile(r"[^\W\d_]+")
 _ID_WORDS = "id", "identifier"
 _A_PERSON = re.compile(
-    """( subject | subj | patient | participant | person | individual | respondent
+    """id | identifier |
+       ( subject | subj | patient | participant | person | individual | respondent
        | user | customer | client | employee )
        ( id | no | nr | nbr | num | number | name | code )?""",
     re.VERBOSE,
@@ -92,10 +93,10 @@ def _id_of(header: str) -> _IdOf | None:
     if not says_id:
         return None
 
-    other_words = [word for word in words if word not in _ID_WORDS]
-    if not other_words or _A_PERSON.fullmatch(other_words[-1]):
+    thing = words[-2] if words[-1] in _ID_WORDS else words[-1]
+    if _A_PERSON.fullmatch(thing):
         return _IdOf.A_PERSON
-    return _IdOf.A_KIND if _A_KIND.fullmatch(other_words[-1]) else _IdOf.ANOTHER_THING
+    return _IdOf.A_KIND if _A_KIND.fullmatch(thing) else _IdOf.ANOTHER_THING
 
 
 def _are_a_measure(numbers: Numbers, file: Columns, name: str) -> bool:
@@ -110,6 +111,7 @@ IDENTIFIER_SHARE = 0.9  # of the rows: with so many different values, a column n
 _FEWEST_NAMES = 10  # fewer words can all differ by chance
 _FEWEST_SERIALS = 50  # and fewer numbers can be the settings of an experiment, in order
 _CROWDED = 10  # ties that chance would give: a measurement then lacks them once in 20,000 tables
+_OLD_INDEX = re.compile(rf"index|level_\d+|{UNNAMED.pattern}")  # what pandas calls row numbers
 
 
 def differs_on_most_rows(column: Categories) -> bool:
@@ -126,6 +128,8 @@ def are_distinct_and_whole(x: Array) -> bool:
 def are_row_numbers(numbers: Numbers, file: Columns, name: str) -> bool:
     if _are_a_measure(numbers, file, name):
         return False
+    if _OLD_INDEX.fullmatch(name):  # in a sample of the rows, it neither rises nor crowds
+        return are_distinct_and_whole(numbers.x)
     return _is_a_serial_number(numbers.x)
 
 

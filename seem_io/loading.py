@@ -9,7 +9,7 @@ from seem_io.columns import Columns
 from seem_io.data import Data
 from seem_io.encoding import SCALES
 from seem_io.features import read_features
-from seem_io.folds import chosen_folds, given_count, is_too_short
+from seem_io.folds import chosen_folds, is_too_short
 from seem_io.formats import Reading, as_source, inputs_of
 from seem_io.labels import labelled, read_labels
 from seem_io.messages import about, listed, name_of, worded_for
@@ -90,8 +90,7 @@ def _with_folds(data: Data, file: Columns, roles: Roles, source: Any, options: O
         data.notes += notes_on_folds(data)
     elif not is_too_short(file, options):
         with about(source):
-            count = given_count(options)
-            data.made_folds, notes = folds_for_related_rows(data, file, roles.dropped, count)
+            data.made_folds, notes = folds_for_related_rows(data, file, roles.dropped, options)
         data.notes += notes
     return data
 

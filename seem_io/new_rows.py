@@ -13,7 +13,8 @@ from numpy import ndarray as Array
 from seem_io.amounts import PLAIN
 from seem_io.columns import STORED_BEFORE_0_7, Columns
 from seem_io.csv_file import CSV_GAPS
-from seem_io.encoding import Encoding
+from seem_io.dates import Dates
+from seem_io.encoding import Encoding, overshoot_of
 from seem_io.features import Features
 from seem_io.formats import Reading, as_source
 from seem_io.header import Expected
@@ -24,7 +25,8 @@ from seem_io.numeric import Form, numbers_as_trained
 
 _EMPTY = "no row has a value for {}, so each is answered as a row with a gap there"
 _UNSEEN = "values never seen in training count as none of the known ones, or as the mean: {}"
-_OTHER_RANGE = "the numbers in {} lie far outside the training range; check their units"
+_OTHER_NUMBERS = "the numbers in {} lie far outside the training range; check their units"
+_OTHER_DATES = "the dates or times in {} lie far outside the training range"
 _MOST_OUTSIDE = 0.5  # training ranges: by chance, half of the new numbers do not lie so far out
 _ANY_OUTSIDE = 10  # nor does any one lie so far, even in a long tail
 
@@ -42,6 +44,7 @@ class _Known(NamedTuple):
     has_more_values: bool = False  # which are too rare to be stored
     rare_strays: float = 0  # the share of its filled cells whose strays are too rare for that
     only_exact: Collection[str] = ()  # the values that a rare one could be taken for
+    overshoot: float = np.inf  # from `overshoot_of`
 
 
 class Encoder:
@@ -79,6 +82,7 @@ class Encoder:
         """The new rows, and their column for each name that we need."""
         expected = Expected({*self.names, *targets, *kept})
         file = self.reading.open(source, expected, every_row=not targets)
+        file = replace(file, table=file.table.with_its_index())  # an ID that we need may be there
         column_of = columns_named([*self.names, *targets], file.table.columns)
         needed = [*self.known, *targets]
         if absent := [name for name in needed if name not in column_of]:
@@ -131,6 +135,7 @@ def _known_numbers(training: Features, name: str, x: Array) -> _Known:
         high=np.nanmax(x),
         strays=training.strays.get(name, ()),
         rare_strays=training.rare_strays.get(name, 0),
+        overshoot=overshoot_of(training, name),
     )
 
 
@@ -159,7 +164,8 @@ def _new_numbers(file: Columns, name: str, known: _Known) -> tuple[Array, Array]
     x = numbers_as_trained(file, name, known.form, known.rare_strays)
     is_gap = np.isnan(x)
     if outside := _far_outside(known, x[~is_gap]):
-        file.table.notes.add(_OTHER_RANGE, f"{name!r} ({outside})")
+        note = _OTHER_DATES if isinstance(known.form, Dates) else _OTHER_NUMBERS
+        file.table.notes.add(note, f"{name!r} ({outside})")
     return x, is_gap
 
 
@@ -174,10 +180,17 @@ def _new_categories(file: Columns, name: str, known: _Known) -> tuple[Array, Arr
 
 
 def _far_outside(known: _Known, x: Array) -> str:
-    """The farthest of the new numbers beside the training range, if they suggest other units."""
-    if not len(x) or known.low == known.high:
+    """The farthest of the new numbers and what became of it, if they are far from the range."""
+    span = known.high - known.low
+    if not len(x) or not span:
         return ""
-    outside = np.maximum(known.low - x, x - known.high) / (known.high - known.low)
+    outside = np.maximum(known.low - x, x - known.high) / span
     if np.median(outside) <= _MOST_OUTSIDE and outside.max() <= _ANY_OUTSIDE:
         return ""
-    return f"{x[outside.argmax()]:g}, against {known.low:g} to {known.high:g}"
+
+    written = known.form.written
+    farthest = x[outside.argmax()]
+    found = f"{written(farthest)}, against {written(known.low)} to {written(known.high)}"
+    margin = known.overshoot * span
+    held = np.clip(farthest, known.low - margin, known.high + margin)
+    return found if held == farthest else f"{found}, so we held it at {written(held)}"

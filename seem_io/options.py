@@ -9,11 +9,10 @@ from typing import Any, NamedTuple
 from seem_folds import Dealing
 from seem_io.header import Expected
 from seem_io.names import columns_named
-from seem_io.table import UNNAMED, Table, is_whole, trim
+from seem_io.table import INDEX_IN_ARROW, UNNAMED, Table, is_whole, trim
 
 Names = str | Iterable[Any] | None  # "a,b", as on the command line, or a list
 _BY_POSITION = re.compile(r"(?P<end>first|last):(?P<count>\d+)")
-_INDEX_IN_ARROW = re.compile(r"__index_level_\d+__")  # what it calls pandas' unnamed index
 _DEALINGS = {None: Dealing.EVEN, True: Dealing.PLAIN, False: Dealing.RUNS}  # by `shuffle`
 
 
@@ -80,8 +79,18 @@ def find(table: Table, flag: str, option: Any) -> list[str]:
     column_of = columns_named(names, table.columns)
     for name in names:
         if name not in column_of:
-            raise ValueError(f"{flag}: there is no column {name!r}; {table.columns_are()}")
+            advice = _advice_on_commas(table, name)
+            raise ValueError(f"{flag}: there is no column {name!r}; {advice}{table.columns_are()}")
     return [column_of[name] for name in names]
+
+
+def _advice_on_commas(table: Table, part: str) -> str:
+    """For what may be a part of a name, which was cut at its comma."""
+    for name in table.columns:
+        if part.casefold() in split(name.casefold()):
+            quoted = name.replace('"', '""')
+            return f"""in a list, put a name with a comma in double quotes: '"{quoted}",other'; """
+    return ""
 
 
 def expected_by(options: Options) -> Expected:
@@ -170,7 +179,7 @@ def _at_one_end(table: Table, position: re.Match[str], passed_over: set[str]) ->
 def _index_columns(table: Table) -> list[str]:
     """Those that hold the row numbers: pandas and R write them at the left, with no name."""
     at_the_left = itertools.takewhile(UNNAMED.fullmatch, table.columns)
-    from_arrow = filter(_INDEX_IN_ARROW.fullmatch, table.columns)
+    from_arrow = filter(INDEX_IN_ARROW.fullmatch, table.columns)
     return [*at_the_left, *from_arrow]
 
 

@@ -12,12 +12,15 @@ import numpy as np
 from numpy import ndarray as Array
 
 from seem import codes_of
-from seem_folds import FOLDS, Dealing, Folds, class_codes, folds_of_groups, folds_of_rows
+from seem_folds import Dealing, Folds, class_codes, folds_of_groups, folds_of_rows
 from seem_io.columns import Columns
 from seem_io.data import Data
+from seem_io.folds import count_of_folds
 from seem_io.identifiers import are_distinct_and_whole
 from seem_io.messages import listed, quoted_if_odd
+from seem_io.options import Options
 from seem_io.subjects import Search, Subjects
+from seem_io.table import is_whole
 
 _FOR_NEW_SUBJECTS = (
     "the scores are for new subjects, --shuffle scores new rows of known ones, "
@@ -34,10 +37,10 @@ class _Groups(NamedTuple):
 
 
 def folds_for_related_rows(
-    data: Data, file: Columns, dropped: list[str], given_count: int | None
+    data: Data, file: Columns, dropped: list[str], options: Options
 ) -> tuple[Folds, list[str]]:
     """Folds in which each row is with its group, and a note on what the groups are."""
-    count = FOLDS if given_count is None else given_count
+    count = count_of_folds(options)
     plain_folds = folds_of_rows(data.labels, count, data.seed, Dealing.PLAIN)
     search = Search(file, data.target_names, dropped, class_codes(data.labels))
     groups, how, advice = _groups_of_related_rows(data, search, plain_folds)
@@ -45,7 +48,7 @@ def folds_for_related_rows(
         return folds_of_rows(data.labels, count, data.seed, Dealing.EVEN), []
 
     distinct = groups.max() + 1
-    if given_count is None:
+    if not is_whole(options.folds):
         count = min(count, distinct)  # a small study gets a fold for each subject
     if count > distinct:
         raise ValueError(

@@ -19,7 +19,6 @@ Two rows of one subject agree in some columns. Cohen's kappa says how far beyond
 import itertools
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -111,44 +110,47 @@ class Search:
         # An ID whose rows share no label may only number each person's trials.
         yield from self._confirmed(self._by_name(shares_a_label=False), sign_is_weak=True)
         # Users drop their schools, but also the column that they cut their targets from.
-        yield from self._confirmed(self._dropped_by_fixed_targets(), sign_is_weak=True)
+        yield from self._confirmed(self._by_fixed_targets(), sign_is_weak=True)
 
     def _by_fixed_columns(self) -> Iterator[_Candidate]:
         """Sign 1. For a dropped column, the targets do not count among the fixed ones."""
-        for candidate, is_fixed in self._fixed_by_each:
+        for candidate in self._leaking():
             first = self.q if candidate.name in self.dropped else 0
-            if is_fixed[first:].sum() >= _FIXED_COLUMNS:
+            if self._is_fixed_by(candidate)[first:].sum() >= _FIXED_COLUMNS:
                 yield candidate
 
-    def _dropped_by_fixed_targets(self) -> Iterator[_Candidate]:
+    def _by_fixed_targets(self) -> Iterator[_Candidate]:
         """Sign 1 again, for a dropped column. Now the targets count."""
-        for candidate, is_fixed in self._fixed_by_each:
-            if candidate.name in self.dropped and is_fixed.sum() >= _FIXED_COLUMNS:
+        for candidate in self._leaking():
+            is_dropped = candidate.name in self.dropped
+            if is_dropped and self._is_fixed_by(candidate).sum() >= _FIXED_COLUMNS:
                 yield candidate
 
     def _by_name(self, shares_a_label: bool) -> list[_Candidate]:
         """Sign 2. Those with few values come last, as subject_id may be a school's subjects."""
-        named = [own for own in self.candidates if own.is_named]
-        named.sort(key=lambda own: (own.has_few_values, own.subjects))
-        return [own for own in named if own.shares_a_label == shares_a_label]
+        named = [
+            own for own in self.candidates if own.is_named and own.shares_a_label == shares_a_label
+        ]
+        return sorted(named, key=lambda own: (own.has_few_values, own.subjects))
 
     def _by_panel(self) -> Iterator[_Candidate]:
         """Sign 3. The one whose rows share a label most comes first."""
         sharing = [own for own in self.likeliest if own.kappa >= _SHARED]
         return filter(self._keys_a_panel, sharing)
 
-    @cached_property
-    def _fixed_by_each(self) -> list[tuple[_Candidate, Array]]:
-        """The candidates for sign 1, the fewest subjects first, and which columns each fixes."""
-        fitting = [own for own in self.likeliest if own.largest <= _ONE_FOLD]
-        leaking = [own for own in fitting if own.kappa >= _LEAKING]
-        fixed_by_each = []
-        for candidate in sorted(leaking, key=_fewest_subjects):
-            agreement = _agreement(self.codes, self._pairs(candidate.j))
-            is_fixed = self.varies & (_kappa(agreement, self.chance) > _FIXED)
-            is_fixed[candidate.j] = False
-            fixed_by_each.append((candidate, is_fixed))
-        return fixed_by_each
+    def _leaking(self) -> list[_Candidate]:
+        """Those that may have sign 1. The one with the fewest subjects comes first."""
+        leaking = [
+            own for own in self.likeliest if own.kappa >= _LEAKING and own.largest <= _ONE_FOLD
+        ]
+        return sorted(leaking, key=_fewest_subjects)
+
+    def _is_fixed_by(self, candidate: _Candidate) -> Array:
+        """For each column, whether it varies, but not within this candidate's subjects."""
+        agreement = _agreement(self.codes, self._pairs(candidate.j))
+        is_fixed = self.varies & (_kappa(agreement, self.chance) > _FIXED)
+        is_fixed[candidate.j] = False
+        return is_fixed
 
     def _keys_a_panel(self, candidate: _Candidate) -> bool:
         """Whether another column, such as the year, never agrees within a subject."""

@@ -22,9 +22,23 @@ NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
 DIGIT = re.compile(r"\d")
 PADDED = re.compile(r"0\d+")  # a whole number with a leading zero, as codes have
 UNNAMED = re.compile(r"Unnamed: [\d.]+")  # pandas' name, and ours, for a column that has none
+INDEX_IN_ARROW = re.compile(r"__index_level_\d+__")  # what it calls pandas' unnamed index
 MAX_CELLS = 2**30  # in a table: 8 GB as float64
 _RECENT = 1024  # cells whose numbers are kept: words recur, and failing on one is slow
 _CHUNK = 2**15  # cells held as separate strings, which take ten times the room of their text
+
+# What to do with a file that is not text.
+_ANOTHER_ENCODING = "save it as UTF-8 CSV, or give its --encoding (such as cp1252 or utf-16)"
+_REMEDY_BY_ENDING = {
+    **dict.fromkeys(
+        ".gz .bz2 .xz .zst .zip .7z .rar .tar .tgz".split(),
+        "unpack it, and give the file that is inside",
+    ),
+    **dict.fromkeys(
+        ".parquet .feather .arrow .xlsx .ods .sav .dta .sas7bdat .rds .pkl".split(),
+        "save it as CSV, or read it into a frame and give that to seem_io.load",
+    ),
+}
 
 
 class Row(NamedTuple):
@@ -175,7 +189,7 @@ def trim(cell: str) -> str:
 
 
 def read_lines(path: Path, encoding: str) -> Iterator[str]:
-    remedy = "save it as UTF-8 CSV, or give its --encoding (such as cp1252 or utf-16)"
+    remedy = _REMEDY_BY_ENDING.get(path.suffix.lower(), _ANOTHER_ENCODING)
     try:
         with path.open(encoding=encoding) as file:
             first_line = file.readline().removeprefix("\ufeff")

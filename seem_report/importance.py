@@ -7,6 +7,7 @@ import numpy as np
 from numpy import ndarray as Array
 
 from metrics import Trial, in_order, rows_of
+from seem import is_arrow_table
 from seem_report.sources import Encoded, Source
 
 _SHUFFLED_ROWS = 5000  # for each column, in all the folds: an importance is then good to about .01
@@ -91,13 +92,17 @@ class Importance:
 
 
 def _with_columns(X: Any, other: Any, columns: Array) -> Any:
-    """A copy of an array, a pandas frame or a polars one, with those columns from the other."""
+    """A copy of an array or a frame, with those columns from the other."""
     if isinstance(X, np.ndarray):
         mixed = X.copy()
         mixed[:, columns] = other[:, columns]
         return mixed
+    if is_arrow_table(X):
+        for j in columns.tolist():
+            X = X.set_column(j, X.field(j), other.column(j))
+        return X
     names = [X.columns[j] for j in columns]
-    if not hasattr(X, "iloc"):
+    if not hasattr(X, "iloc"):  # polars
         return X.with_columns([other[name] for name in names])
     frame = X.copy()
     for name in names:

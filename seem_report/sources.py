@@ -13,7 +13,7 @@ import numpy as np
 from numpy import ndarray as Array
 
 from metrics import in_order
-from seem import ROWS, as_labels, blocks, check_predicts, column_names, unfitted
+from seem import ROWS, as_labels, blocks, check_predicts, column_names, unfitted, without_index
 from seem_folds import FOLDS, Folds, Split, class_codes, each_fold, even_folds
 from seem_io.data import Data
 from seem_io.messages import about, counted
@@ -82,7 +82,7 @@ def _of_a_file(name: str, data: Data) -> Source:
 
 
 def _of_arrays(name: str, X: Any, Y: Any, folds: Any = FOLDS) -> Source:
-    table = X if column_names(X) else np.asanyarray(X)
+    table = without_index(X) if column_names(X) else np.asanyarray(X)
     if isinstance(X, list | tuple) and table.dtype.kind in "SU":
         table = np.array(X, object)  # or numbers that stand beside text would become text
     labels = as_labels(Y).reshape(len(Y), -1)

@@ -215,7 +215,7 @@ NOTES = {
         "line 3",
     ),
     "almost constant": (with_column("t", lambda i: 0.3 + 1e-8 * (i == 3)), "'t'", "constant"),
-    "totals": (CLEAN + "282,all,total,24\n", "line 26", "y_kind = 'total', y_level = '24'"),
+    "totals": (CLEAN + "99,all,total,24\n", "line 26", "y_kind = 'total', y_level = '24'"),
     "descriptions": ("c,y_a\nits colour,its grade\n" + "a,p\nb,q\n" * 3, "line 2", "'its grade'"),
     "comment": (FORMS["comment among the rows"], "comment", "line 7"),
     "stray": (changed("2.25", "big"), "row 3 (line 4)", "'size'", "'big'", "gaps"),

@@ -573,6 +573,15 @@ def test_logistic_regression_finds_the_minute_between_two_raw_times(unit, span):
         assert LogisticRegression().fit(X[:400], y[:400]).score(X[400:], y[400:]) > 0.94
 
 
+@pytest.mark.parametrize("order", [[0, 1, 2], [2, 0, 1], [1, 2, 0]])
+def test_a_column_of_nanoseconds_does_not_hide_the_minute_between_two_times(order):
+    rng = np.random.default_rng(0)
+    start, length = 1.7e9 + 3e3 * rng.random(600), 60 * rng.random(600)
+    X = np.column_stack([start, start + length, 1.7e18 + 3e16 * rng.random(600)])[:, order]
+    y = length > 30
+    assert LogisticRegression().fit(X[:400], y[:400]).score(X[400:], y[400:]) > 0.94
+
+
 def test_logistic_regression_holds_no_square_matrix_of_its_huge_columns():
     X = np.random.default_rng(0).uniform(1e6, 2e6, (20, 1000))
     y = np.arange(20) % 2

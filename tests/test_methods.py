@@ -422,3 +422,20 @@ def test_a_number_has_no_settings_of_its_own(model, key):
     with pytest.raises(ValueError, match=f"{key} is .*no parameter 'C'"):
         model.set_params(**{f"{key}__C": 3})
     assert model.get_params() == before
+
+
+def test_a_refusal_names_only_the_columns_that_differ():
+    pd = pytest.importorskip("pandas")
+    X, Y = dataset(d=40)
+    frame = pd.DataFrame(X).add_prefix("c")
+    model = Majority().fit(frame, Y)
+    for other, said in [
+        (frame.rename(columns={"c7": "C7"}), "missing ['c7'], unexpected ['C7']"),
+        (frame.drop(columns="c0"), "missing ['c0'], unexpected []"),
+        (frame.rename(columns={"c3": "c9", "c9": "c3"}), "['c9', 'c3'] stand in place of ['c3',"),
+        (frame.iloc[:, [*range(40), 5]], "['c5'] stand in place of"),
+        (frame.iloc[:, :1], "'c10'] and 29 more, unexpected []"),
+    ]:
+        with pytest.raises(ValueError) as refusal:
+            model.predict(other)
+        assert said in str(refusal.value) and "c20" not in str(refusal.value)

@@ -127,6 +127,15 @@ def test_a_stored_encoder_gives_the_x_that_its_model_was_trained_on(version, lib
             assert_allclose(own({header: x}), X, err_msg=name)
 
 
+def test_a_stored_encoder_still_lets_a_number_lie_far_outside_its_range():
+    content = (Path(__file__).parent / "stored/columns-6.pickle.gz").read_bytes()
+    data, encode, _ = pickle.loads(gzip.decompress(content))["subjects"]  # from 0 to 59
+    data = pickle.loads(pickle.dumps(pickle.loads(data)))
+    for own in (data.encode, pickle.loads(encode)):
+        with pytest.warns(UserWarning, match=r"\(590, against 0 to 59\)"):
+            assert own({"subjects": [-118, 590]}).tolist() == [[-2], [10]]
+
+
 @pytest.mark.filterwarnings("ignore:the new rows")
 def test_stored_columns_are_read_as_they_were():
     content = (Path(__file__).parent / "stored/columns-3.pickle.gz").read_bytes()

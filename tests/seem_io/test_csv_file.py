@@ -1,7 +1,9 @@
 """Each form of a CSV file gives the right values, or a clear error."""
 
 import csv
+import gzip
 import random
+import re
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -158,3 +160,26 @@ def test_stray_quotes_merge_no_rows(rows):
 def test_an_open_quote_does_not_end_at_the_next_quoted_cell():
     with pytest.raises(ValueError, match="quote on line 3"):
         load(write('x,c,d,y_a\n0,a,a,q\n1,"big,a,p\n2,a,"b, c",q\n4,a,a,p\n'))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+@pytest.mark.parametrize(
+    ("name", "remedy"),
+    [("a.csv.gz", "unpack"), ("a.ZIP", "unpack"), ("a.parquet", "as CSV"), ("a.xlsx", "as CSV")],
+)
+def test_a_file_that_is_no_text_is_told_what_to_do_by_its_ending(name, remedy, encoding):
+    Path(name).write_bytes(gzip.compress(CLEAN.encode()))
+    with pytest.raises(ValueError, match=remedy) as refusal:
+        load(name, encoding=encoding)
+    assert "encoding" not in str(refusal.value)
+    assert read(write(CLEAN, name)) == EXPECTED  # text is read, whatever its ending
+
+
+def test_the_refusal_of_a_name_that_was_cut_at_its_comma_shows_how_to_give_it():
+    write(CLEAN.replace("y_kind", '"Kind, ""coded"""'))
+    with pytest.raises(ValueError, match="in double quotes") as refusal:
+        load("a.csv", 'kind, "coded",y_level')
+    shown = re.search("'(.*),other'", str(refusal.value).split("quotes")[1])[1]
+    assert load("a.csv", f"{shown},y_level").target_names == ['Kind, "coded"', "y_level"]
+    with pytest.raises(ValueError, match="no column 'colour'; the columns"):
+        load("a.csv", "colour")

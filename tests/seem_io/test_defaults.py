@@ -308,6 +308,16 @@ def test_a_row_number_that_a_target_follows_is_left_out_unless_the_user_wants_it
     assert len(load("a.csv", nominal="nr").feature_names) == 91
 
 
+@pytest.mark.parametrize("name", ["index", "level_0", "Unnamed: 0", "price"])
+def test_pandas_row_numbers_are_left_out_of_a_sample_of_the_rows(name):
+    rng = np.random.default_rng(0)
+    rows = rng.choice(10**6, 40, replace=False)
+    for cells, is_kept in [(rows, name == "price"), (rows % 7, True), (rows / 7, True)]:
+        columns = {"a": rng.random(40), name: cells, "y_a": rows > 500_000}
+        assert (name in load(columns).features) == is_kept
+        assert name in load(columns, numeric=name).features
+
+
 def test_no_quantity_in_random_order_is_taken_for_an_id():
     rng = np.random.default_rng(0)
     for m in rng.integers(12, 200, 25):

@@ -204,3 +204,32 @@ def test_rows_that_differ_in_a_label_are_no_copies():
     X = np.random.default_rng(0).random((60, 4)).tolist()
     rows = [[*x, label] for label in "pq" for x in X]
     assert load(write(text_of([[*"abcd", "y_a"], *rows]))).notes == []
+
+
+TICKS = ["1", "2,5", "3", "1,4", "2", "4,6"]
+
+
+def test_a_decimal_comma_gets_a_note_where_commas_separate():
+    rows = [["uses", "y_a"], *([TICKS[i % 6], i % 5] for i in range(30))]
+    beside_points = [[*row, f"{i}.5" if i else "x"] for i, row in enumerate(rows)]
+    for source in (write(text_of(rows)), write(text_of(beside_points), "b.csv")):
+        (note,) = load(source, shuffle=False).notes
+        assert "--nominal" in note and "'uses'" in note and "2,5 is 2.5" in note
+        assert load(source, shuffle=False, nominal="uses").notes == []
+    assert "'uses'" in load({"uses": TICKS * 5, "y_a": [0, 1] * 15}, shuffle=False).notes[0]
+    assert load(write(text_of(rows, delimiter=";")), shuffle=False).notes == []
+
+
+@pytest.mark.parametrize(
+    "spelling", ["Nov-%02d", "%d-Nov", "SEPT %d", "March/%02d", "%d de marzo de 2024", "1/2/%02d"]
+)
+def test_dates_that_stay_categories_get_one_note_on_how_to_write_them(spelling):
+    path = write(with_column("when", lambda i: spelling % (1 + i % 12)))
+    (note,) = load(path).notes
+    assert "'when'" in note and "write 2024-03-01" in note
+    assert load(path, nominal="when").notes == []
+
+
+def test_months_that_all_differ_are_left_out_as_dates():
+    (note,) = load(write(with_column("when", lambda i: f"Nov-{i:02}"))).notes
+    assert "left out 'when', as dates" in note
