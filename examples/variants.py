@@ -1,4 +1,4 @@
-"""Two variants of SEEM, each of which replaces one step of `Algorithm1`.
+"""Three variants of SEEM, each of which replaces one step of `Algorithm1`.
 
 In a clone, `python -m examples.variants` scores them on the tutorial's cross.
 """
@@ -9,6 +9,21 @@ from numpy import ndarray as Array
 from seem import SEEM, Algorithm1, by_dimension
 from seem_io import load
 from seem_report import compare
+
+# ------------------------------------------------------------- Nearer neighbours count for more
+
+
+class Weighted(Algorithm1):
+    def eta(self, X: Array | None = None) -> list[Array]:
+        N, distances = self.neighbors.with_distances(X)  # each (n, k)
+        weight = 1 / (distances + 1e-12)
+        weight /= weight.sum(axis=1, keepdims=True)
+        return [(weight[:, :, None] * right[N]).sum(axis=1) for right in self.right]
+
+
+class WeightedSEEM(SEEM):
+    algorithm = Weighted
+
 
 # ----------------------------------------------------------------------------- Another distance
 
@@ -65,5 +80,10 @@ class OutOfFoldSEEM(SEEM):
 
 
 if __name__ == "__main__":
-    methods = {"seem": SEEM(), "manhattan": ManhattanSEEM(), "out of fold": OutOfFoldSEEM()}
+    methods = {
+        "seem": SEEM(),
+        "weighted": WeightedSEEM(),
+        "manhattan": ManhattanSEEM(),
+        "out of fold": OutOfFoldSEEM(),
+    }
     print(compare(methods, load("data/cross.csv")))

@@ -265,7 +265,16 @@ _JAVA_LETTERS |= {"H": "%H", "h": "%I", "m": "%M", "s": "%S", "S": "%f", "Z": "%
 
 
 def _spelling_of(pattern: str) -> str:
-    """A Java pattern as strptime's. Text in quotes stands for itself, and '' for a quote."""
+    """A Java pattern as strptime's. Text in quotes stands for itself, and '' for a quote.
+
+    Unlike in Java:
+
+    - S is a fraction: 01.5 under ss.SSS is 1.5 seconds.
+    - Fields that touch, as in yyyyMd, take all the digits that they can.
+    - yy takes only two digits, other years only four, and a zone no GMT+1. All years are Gregorian.
+    - A weekday needs a day beside it, and is not checked.
+    - A day 366 passes, as does an ISO date under any pattern.
+    """
     parts: list[str] = []
     for part in re.finditer(r"(?P<letter>[A-Za-z])(?P=letter)*|'(?P<text>(''|[^'])*)'|.", pattern):
         if part["letter"]:

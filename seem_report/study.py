@@ -35,6 +35,9 @@ def compare(
     data        what `seem_io.load` returns; a list of those; or a dict of names to those, to
                 (X, Y), or to (X, Y, folds) with any folds that `cross_validate` takes
     importance  also measure what each target loses when a column is shuffled
+
+    A method's `fit` gets its labels as an (m, q) array, but a frame that mixes integer and float
+    columns stays a frame. `cross_validate` differs: it passes Y on as it is.
     """
     sources = sources_of(data)
     entries = _entries(methods)

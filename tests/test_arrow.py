@@ -59,7 +59,9 @@ def test_a_study_scores_as_on_the_frame(index):
     assert cross_validate(BR(), X, Y["q"], 3) == cross_validate(BR(), x, y["q"], 3)
 
     def result(X, Y):
-        (found,) = compare({"br": BR()}, {"set": (X, Y, 3)}, importance=True).results
+        report = compare({"br": BR()}, {"set": (X, Y, 3)}, importance=True)
+        assert "3 features, 3 targets" in str(report)
+        (found,) = report.results
         return found | {"seconds": 0}
 
     assert result(X, Y) == result(x, y)

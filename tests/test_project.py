@@ -131,12 +131,6 @@ def test_the_manuals_code_runs(capsys):
     assert "flare1 & " in Path("table.tex").read_text()
 
     X, Y = dataset(80)
-    trace = names["WeightedSEEM"](k=4).fit(X[:70], Y[:70]).trace(X[70:])
-    said = seem.SEEM(k=4).fit(X[:70], Y[:70]).trace(X[:70]).labels[0]
-    right = (said == Y[:70, [0]])[trace.neighbors]
-    for i, distances in enumerate(trace.distances):
-        assert trace.eta[0][i] == pytest.approx(np.average(right[i], 0, 1 / distances))
-
     assert (names["NearestRow"]().fit(X, Y.astype(str)).predict(X) == Y.astype(str)).all()
     assert "{'y_side': 'left', 'y_half': 'top', 'y_cross': 'on'}" in out
     assert "['when', 'hour'] [ True]" in out
@@ -148,6 +142,12 @@ def test_the_examples(capsys):
     assert re.search(r"\nmanhattan +0\.9.*\nout of fold +0\.9", capsys.readouterr().out)
 
     X, Y = dataset(80)
+    trace = names["WeightedSEEM"](k=4).fit(X[:70], Y[:70]).trace(X[70:])
+    said = seem.SEEM(k=4).fit(X[:70], Y[:70]).trace(X[:70]).labels[0]
+    right = (said == Y[:70, [0]])[trace.neighbors]
+    for i, distances in enumerate(trace.distances):
+        assert trace.eta[0][i] == pytest.approx(np.average(right[i], 0, 1 / distances))
+
     usual = seem.SEEM(k=4).fit(X[:70], Y[:70]).trace(X[70:])
     found = names["ManhattanSEEM"](k=4).fit(X[:70], Y[:70]).trace(X[70:])
     assert (found.neighbors == abs(X[70:, None] - X[:70]).sum(axis=2).argsort()[:, :4]).all()
@@ -184,6 +184,16 @@ def test_the_readme_shows_what_the_first_command_prints(run):
     )
     assert len(re.findall(r"0\.\d{3}", shown)) == 18
     assert shown_lines == printed_lines[: len(shown_lines)]  # all but the seconds
+
+
+def test_the_readmes_recipe_for_the_file_alone_predicts_a_row_as_it_was_encoded(capsys):
+    pytest.importorskip("pandas")
+    shutil.copytree(ROOT / "data", "data")
+    section = (ROOT / "README.md").read_text("utf-8").split("## With `seem.py` alone")[1]
+    names = {}
+    exec(re.search(r"```python\n(.*?)```", section, re.S)[1], names)
+    assert names["row"].equals(names["X"].tail(1))
+    assert "'White'" in capsys.readouterr().out
 
 
 def test_the_readme_gives_the_scores_on_the_cross(run):

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from helpers import share_a_fold, slow_folds, text_of, write
+from helpers import ROOT, share_a_fold, slow_folds, text_of, write
 from numpy.testing import assert_array_equal
 
 from seem import SEEM
@@ -252,6 +252,14 @@ def test_columns_that_are_missing_together_make_no_panel(absent):
     assert load(mixed(columns), drop="sample").folding.how == SHUFFLED
 
 
+def test_a_panel_is_found_among_many_rows_of_no_subject_and_other_years():
+    rows = ROWS[:150]
+    state = np.where(rows < 80, rows // 2, np.nan)
+    year = np.where(rows < 80, rows % 2, rows)
+    columns = {"state": state, "year": year, **visits(rows // 2, slips=0)}
+    assert "by state" in load(mixed(columns)).folding.how
+
+
 def test_rows_of_no_subject_may_repeat_a_year():
     state = np.where(STATE < 8, np.nan, STATE)
     assert "by state" in load(mixed(states() | {"state": state})).folding.how
@@ -379,3 +387,28 @@ def test_columns_with_a_few_ties_do_not_crowd_out_the_subjects():
     columns = mixed(states())
     columns |= {f"x{j}": rng.integers(40_000, size=len(STATE)) for j in range(600)}
     assert "by state" in load(columns).folding.how
+
+
+# ------------------------------------------------------------------------ The manual's examples
+
+
+def test_the_manuals_tables_get_the_folds_and_the_ids_that_it_says():
+    survey = visits(np.arange(200))
+    tables = [
+        sales("customer_id", 500, 500)[0],
+        sales("patient_id", 80, 400)[0],
+        sales("subject", 8, 240)[0],
+        sales("meal_id", 40, 2000)[0],
+        sales("product_id", 40, 2000)[0],
+        mixed(states() | {"state": np.char.add("s", STATE.astype(str))}),
+        drifting(400) | {"y_a": ROWS // 7 % 2},
+        {name: np.tile(x, 2) for name, x in survey.items()},
+    ]
+    page = (ROOT / "docs/command-line.md").read_text("utf-8")
+    rows = page.split("| your table |")[1].split("\n\n")[0].splitlines()[2:]
+    for row, columns in zip(rows, tables, strict=True):
+        _, _, heading, fate, *_ = map(str.strip, row.split("|"))
+        data = load(columns)
+        assert data.folding.how.startswith(heading.split("`")[1]), row
+        first = data.features.get(next(iter(columns)), "left out")
+        assert fate == ("categories" if isinstance(first, list) else first or ""), row
