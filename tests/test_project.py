@@ -192,7 +192,7 @@ def test_the_readmes_recipe_for_the_file_alone_predicts_a_row_as_it_was_encoded(
     section = (ROOT / "README.md").read_text("utf-8").split("## With `seem.py` alone")[1]
     names = {}
     exec(re.search(r"```python\n(.*?)```", section, re.S)[1], names)
-    assert names["row"].equals(names["X"].tail(1))
+    assert (names["row"] == names["X"].tail(1)).all(axis=None)
     assert "'White'" in capsys.readouterr().out
 
 
