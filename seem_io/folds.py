@@ -21,17 +21,17 @@ def chosen_folds(file: Columns, roles: Roles, options: Options, Y: Array) -> Fol
     _check_that_they_agree(roles, options)
     if roles.fold:
         return _assigned_folds(file, roles.fold)
-    count = count_of_folds(options)
     if roles.group:
         with_index = replace(file, table=file.table.with_its_index())
         groups = _groups(with_index, roles.group)
+        count = count_of_folds(options, groups.max() + 1)
         return folds_of_groups(Y, count, options.seed, options.dealing, groups, roles.group)
     asks_for_others = options.dealing is Dealing.RUNS or is_whole(options.folds)
     if file.table.folds and not asks_for_others:
         return _own_folds(file)
     if options.dealing is Dealing.EVEN or is_too_short(file, options):
         return None
-    return folds_of_rows(Y, count, options.seed, options.dealing)
+    return folds_of_rows(Y, count_of_folds(options), options.seed, options.dealing)
 
 
 def _check_that_they_agree(roles: Roles, options: Options) -> None:
@@ -45,8 +45,11 @@ def _check_that_they_agree(roles: Roles, options: Options) -> None:
         raise ValueError(f"{giver} gives the folds; leave out --groups and --no-shuffle")
 
 
-def count_of_folds(options: Options) -> int:
-    return int(str(options.folds)) if is_whole(options.folds) else FOLDS
+def count_of_folds(options: Options, groups: int = FOLDS) -> int:
+    """As given; or else ten, or one for each of fewer groups."""
+    if is_whole(options.folds):
+        return int(str(options.folds))
+    return int(np.clip(groups, 2, FOLDS))
 
 
 def is_too_short(file: Columns, options: Options) -> bool:

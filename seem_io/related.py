@@ -20,7 +20,6 @@ from seem_io.identifiers import are_distinct_and_whole
 from seem_io.messages import listed, quoted_if_odd
 from seem_io.options import Options
 from seem_io.subjects import Search, Subjects
-from seem_io.table import is_whole
 
 _FOR_NEW_SUBJECTS = (
     "the scores are for new subjects, --shuffle scores new rows of known ones, "
@@ -48,8 +47,7 @@ def folds_for_related_rows(
         return folds_of_rows(data.labels, count, data.seed, Dealing.EVEN), []
 
     distinct = groups.max() + 1
-    if not is_whole(options.folds):
-        count = min(count, distinct)  # a small study gets a fold for each subject
+    count = count_of_folds(options, distinct)
     if count > distinct:
         raise ValueError(
             f"the rows form only {distinct} {how}; ask for no more --folds than that, "

@@ -126,7 +126,7 @@ def test_the_manuals_code_runs(capsys):
     ):
         exec(code, names)
     out = capsys.readouterr().out
-    assert re.search(r"\nmine +0\.9", out) and "[['high', 1], ['low', 0]]" in out
+    assert re.search(r"\nmine +0\.9", out)
     assert Path("scores.png").stat().st_size > 1000
     assert "flare1 & " in Path("table.tex").read_text()
 

@@ -100,7 +100,7 @@ def test_scores_agree_with_scikit_learns_on_the_same_folds():
 @pytest.mark.parametrize(
     ("argv", "words"),
     [
-        ("--groups patient", ["4 groups into 10 folds", "--folds"]),
+        ("--groups patient --folds 10", ["4 groups into 10 folds", "--folds"]),
         ("--groups absent", ["--groups", "'absent'"]),
         ("--groups y_a", ["--groups", "target"]),
         ("--groups patient,x", ["one column"]),

@@ -182,6 +182,7 @@ def test_a_small_study_is_kept_apart(people, rows, spelled):
     columns, who = sales("Subject", people, rows, spelled)
     data = load(columns)
     assert share_a_fold(data, who) and len(data.folds) == min(people, 10)
+    assert repr(load(columns, groups="Subject").folds) == repr(data.folds)
     assert len(load(columns, folds=4).folds) == 4
     with pytest.raises(ValueError, match=f"only {people} groups by Subject"):
         load(columns, folds=max(people + 1, 10))
