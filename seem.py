@@ -39,6 +39,7 @@ import inspect
 import itertools
 import numbers
 import warnings
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
@@ -1310,8 +1311,11 @@ class _Estimator:
         if not self._fitted:
             raise ValueError(f"this {type(self).__name__} is not fitted; call fit before predict")
         names = column_names(X)
-        if names and self._feature_names and names != self._feature_names:
-            difference = how_columns_differ(names, self._feature_names)
+        wanted = self._feature_names
+        # A model from before 0.9.0 has an Arrow table's cells in place of its names.
+        knows_its_names = wanted and not hasattr(wanted[0], "to_pylist")
+        if names and knows_its_names and names != wanted:
+            difference = how_columns_differ(names, wanted)
             raise ValueError(f"X has other columns than fit had: {difference}")
         return _check_features(X, self.n_features_in_)
 
@@ -1785,13 +1789,12 @@ def _rows_of_arrow(table: Any) -> list[tuple]:
 
 def how_columns_differ(names: list[Any], wanted: list[Any]) -> str:
     """For a message. It names only those that differ, since a frame may have thousands."""
-    lacking = [name for name in wanted if name not in names]
-    added = [name for name in names if name not in wanted]
+    lacking = list(Counter(wanted) - Counter(names))
+    added = list(Counter(names) - Counter(wanted))
     if lacking or added:
         return f"missing {_first_few(lacking)}, unexpected {_first_few(added)}"
-    places = itertools.zip_longest(names, wanted)
-    found, due = zip(*(place for place in places if place[0] != place[1]), strict=True)
-    return f"{_first_few(found)} stand in place of {_first_few(due)}; put them in that order"
+    moved = [due for found, due in zip(names, wanted, strict=True) if found != due]
+    return f"{_first_few(moved)} have changed places; put them in that order"
 
 
 def _first_few(names: Sequence[Any]) -> str:

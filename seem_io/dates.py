@@ -45,9 +45,9 @@ _WITHOUT_DASHES = re.compile(r"(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)(.*)")
 _ODD_SPACE = re.compile("[\u00a0\u202f]")  # no-break, and narrow: browsers put that before AM
 _COMMA_BEFORE_MILLISECONDS = re.compile(r"(?<=:\d\d:\d\d),(?=\d{3}(?!\d))")  # as in Python's logs
 _ZERO_SECONDS = re.compile(r"\d+:\d\d:00")
-_NAME = "|".join(_MARKS)
-_NAME_AND_NUMBER = re.compile(  # as a spreadsheet's Nov-11 and 11-Nov, or 9 AM
-    rf"({_NAME})[-/. ']*\d\d?|\d\d?[-/. ]*({_NAME})", re.IGNORECASE
+_MONTH = _MONTHS.replace(" ", "|") + "|jan|feb|mar|apr|jun|jul|aug|sep|sept|oct|nov|dec"
+_MONTH_AND_NUMBER = re.compile(  # as a spreadsheet's Nov-11 and 11-Nov
+    rf"({_MONTH})[-/. ']+\d\d?|\d\d?[-/. ]+({_MONTH})", re.IGNORECASE
 )
 _LIKE_A_DATE = re.compile(
     r"""(?<![-/.:\d])
@@ -124,7 +124,7 @@ class Dates(NamedTuple):
 
 def looks_like_a_date(cell: str) -> bool:
     """Whether it has a day, a month or a clock time in it, even if we cannot read the whole."""
-    return bool(_LIKE_A_DATE.search(cell) or _NAME_AND_NUMBER.fullmatch(cell))
+    return bool(_LIKE_A_DATE.search(cell) or _MONTH_AND_NUMBER.fullmatch(cell))
 
 
 def _first_year(cells: list[str], form: Dates) -> int:

@@ -23,9 +23,10 @@ _NUMBERS_ROWS = (
     "left out {}, as numbering the rows or subjects; if it is a measurement, give it to --numeric"
 )
 _NAMES_ROWS = "left out {}, as naming the rows or subjects; to learn from it, give it to --nominal"
-_UNREAD_DATES = "as dates or times that we cannot read; write 2024-03-01 09:30"
-_DATES_LEFT_OUT = "left out {}, " + _UNREAD_DATES
-_DATES_AS_CATEGORIES = "made categories of {}, " + _UNREAD_DATES
+_DATES_LEFT_OUT = "left out {}, as dates or times that we cannot read; write 2024-03-01 09:30"
+_DATES_AS_CATEGORIES = (
+    "made categories of {}; if they are dates or times that we cannot read, write 2024-03-01 09:30"
+)
 
 
 @dataclass(repr=False, eq=False)

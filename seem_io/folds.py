@@ -19,10 +19,10 @@ from seem_io.table import is_whole, number
 def chosen_folds(file: Columns, roles: Roles, options: Options, Y: Array) -> Folds | None:
     """None if nothing but their count was chosen."""
     _check_that_they_agree(roles, options)
+    with_index = replace(file, table=file.table.with_its_index())
     if roles.fold:
-        return _assigned_folds(file, roles.fold)
+        return _assigned_folds(with_index, roles.fold)
     if roles.group:
-        with_index = replace(file, table=file.table.with_its_index())
         groups = _groups(with_index, roles.group)
         count = count_of_folds(options, groups.max() + 1)
         return folds_of_groups(Y, count, options.seed, options.dealing, groups, roles.group)

@@ -13,6 +13,7 @@ from numpy import ndarray as Array
 
 from seem import as_labels, column_names, index_in_arrow, is_arrow_table, is_missing
 from seem_io.csv_file import CSV_GAPS
+from seem_io.messages import listed
 from seem_io.table import INDEX_IN_ARROW, Table, is_whole, number, told_apart, trim
 
 _CATEGORICAL = re.compile("category|Categorical|Enum|dictionary")  # in pandas, polars and Arrow
@@ -93,6 +94,12 @@ class FrameTable(Table):
         if any(number(label) % 1 > 0 for label in value_of):
             return labels
         return [value_of.get(label, label) for label in labels]
+
+    def columns_are(self) -> str:
+        columns = super().columns_are()
+        if not self.index:
+            return columns
+        return f"{columns}; the index has {listed(self.index)}, which reset_index() makes columns"
 
     def is_from_pandas(self, name: str) -> bool:
         return hasattr(self.columns[name], "iloc")

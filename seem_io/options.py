@@ -87,7 +87,9 @@ def find(table: Table, flag: str, option: Any) -> list[str]:
 def _advice_on_commas(table: Table, part: str) -> str:
     """For what may be a part of a name, which was cut at its comma."""
     for name in table.columns:
-        if part.casefold() in split(name.casefold()):
+        parts = set(split(name.casefold()))
+        is_one_of_several = {part.casefold()} < parts
+        if is_one_of_several:
             quoted = name.replace('"', '""')
             return f"""in a list, put a name with a comma in double quotes: '"{quoted}",other'; """
     return ""
@@ -120,11 +122,11 @@ def choose_roles(table: Table, options: Options, typed: list[str]) -> Roles:
         )
     # Each of these two lists has one column, or none.
     group = find(with_index, "--groups", options.groups)
-    fold = [] if is_whole(options.folds) else find(table, "--folds", options.folds)
+    fold = [] if is_whole(options.folds) else find(with_index, "--folds", options.folds)
     if len(fold) > 1:
         raise ValueError("--folds takes a count, or the name of one column")
 
-    dropped = find(table, "--drop", options.drop)
+    dropped = find(with_index, "--drop", options.drop)
     unused = dropped + fold
     targets = _choose_targets(table, options.targets, unused, group)
     check_no_target("--groups", group, targets)

@@ -103,12 +103,12 @@ class Search:
     def best_first(self) -> Iterator[Subjects]:
         """Each is sought only when it is asked for."""
         yield from self._confirmed(self._by_fixed_columns(), sign_is_weak=False)
-        yield from self._confirmed(self._by_name(shares_a_label=True), sign_is_weak=False)
+        yield from self._confirmed(self._by_name(is_strong=True), sign_is_weak=False)
 
         # The day of the year keys a panel too.
-        yield from self._confirmed(self._by_panel(), sign_is_weak=True)
+        yield from self._confirmed(self._by_panel(_SHARED), sign_is_weak=True)
         # An ID whose rows share no label may only number each person's trials.
-        yield from self._confirmed(self._by_name(shares_a_label=False), sign_is_weak=True)
+        yield from self._confirmed(self._by_name(is_strong=False), sign_is_weak=True)
         # Users drop their schools, but also the column that they cut their targets from.
         yield from self._confirmed(self._by_fixed_targets(), sign_is_weak=True)
 
@@ -126,17 +126,29 @@ class Search:
             if is_dropped and self._is_fixed_by(candidate).sum() >= _FIXED_COLUMNS:
                 yield candidate
 
-    def _by_name(self, shares_a_label: bool) -> list[_Candidate]:
-        """Sign 2. Those with few values come last, as subject_id may be a school's subjects."""
+    def _by_name(self, is_strong: bool) -> list[_Candidate]:
+        """Sign 2. Those with few values come last, and else the fewest subjects first."""
         named = [
-            own for own in self.candidates if own.is_named and own.shares_a_label == shares_a_label
+            own for own in self.candidates if own.is_named and self._is_believed(own) == is_strong
         ]
         return sorted(named, key=lambda own: (own.has_few_values, own.subjects))
 
-    def _by_panel(self) -> Iterator[_Candidate]:
+    def _by_panel(self, kappa_over: float) -> Iterator[_Candidate]:
         """Sign 3. The one whose rows share a label most comes first."""
-        sharing = [own for own in self.likeliest if own.kappa >= _SHARED]
+        sharing = [own for own in self.likeliest if own.kappa > kappa_over]
         return filter(self._keys_a_panel, sharing)
+
+    def _is_believed(self, named: _Candidate) -> bool:
+        """Whether its name is a strong sign. For that, its rows must share a label.
+
+        With few values, subject_id may be a school's subjects, and the pupils may key a panel. So
+        such an ID gives way to a key whose rows give a label away, and more than its own do.
+        """
+        if named.has_few_values:
+            keys = self._by_panel(max(named.kappa, _LEAKING))
+            if any(self._confirmed(keys, sign_is_weak=True)):
+                return False
+        return named.shares_a_label
 
     def _leaking(self) -> list[_Candidate]:
         """Those that may have sign 1. The one with the fewest subjects comes first."""

@@ -104,6 +104,14 @@ def test_columns_in_another_order_and_cells_that_are_no_numbers_are_refused():
             model.predict(X.set_column(1, "b", pa.array(cells)))
 
 
+def test_a_model_of_the_last_release_still_takes_its_table():
+    X, Y = map(pa.table, frames("plain"))
+    model = BR().fit(X, Y)
+    expected = model.score(X, Y)
+    vars(model).update(_feature_names=X.columns, _label_names=Y.columns)  # as 0.8.0 stored them
+    assert pickle.loads(pickle.dumps(model)).score(X, Y) == expected
+
+
 def test_a_pickled_br_holds_no_rows():
     few, many = (BR().fit(*map(pa.table, frames("site", m))) for m in (90, 3000))
     assert len(pickle.dumps(many)) - len(pickle.dumps(few)) < 1000
@@ -119,6 +127,10 @@ def test_load_takes_a_named_index_for_the_index(convert):
     assert data.target_names == ["p", "q", "r"] and list(data.features) == ["a", "b", "c"]
     assert share_a_fold(data, who)
     assert share_a_fold(load(table, "last:3", groups="visit"), frame["visit"].to_numpy())
+    assert load(table, "last:3", drop="visit").feature_names == data.feature_names
+    assert load(table, "last:3", folds="visit").folds[0][1].tolist() == list(range(30))
+    with pytest.raises(ValueError, match=r"no column 'visit'.*reset_index\(\)"):
+        load(table, "last:3", nominal="visit")
     assert load(table.drop_columns(["visit"]), "last:3").target_names == ["p", "q", "r"]
 
 

@@ -432,8 +432,8 @@ def test_a_refusal_names_only_the_columns_that_differ():
     for other, said in [
         (frame.rename(columns={"c7": "C7"}), "missing ['c7'], unexpected ['C7']"),
         (frame.drop(columns="c0"), "missing ['c0'], unexpected []"),
-        (frame.rename(columns={"c3": "c9", "c9": "c3"}), "['c9', 'c3'] stand in place of ['c3',"),
-        (frame.iloc[:, [*range(40), 5]], "['c5'] stand in place of"),
+        (frame.rename(columns={"c3": "c9", "c9": "c3"}), "['c3', 'c9'] have changed places"),
+        (frame.iloc[:, [*range(40), 5]], "missing [], unexpected ['c5']"),
         (frame.iloc[:, :1], "'c10'] and 29 more, unexpected []"),
     ]:
         with pytest.raises(ValueError) as refusal:

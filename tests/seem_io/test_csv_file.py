@@ -183,3 +183,5 @@ def test_the_refusal_of_a_name_that_was_cut_at_its_comma_shows_how_to_give_it():
     assert load("a.csv", f"{shown},y_level").target_names == ['Kind, "coded"', "y_level"]
     with pytest.raises(ValueError, match="no column 'colour'; the columns"):
         load("a.csv", "colour")
+    with pytest.raises(ValueError, match="no column 'City'; the columns"):
+        load(write(CLEAN.replace("size", "CITY")), drop="City")

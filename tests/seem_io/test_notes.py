@@ -59,7 +59,10 @@ def test_copies_of_rows_get_a_note_and_natural_repeats_do_not():
     assert "repeat" in load(write(header + "".join(rows * 2)), shuffle=True).notes[0]
 
 
-@pytest.mark.parametrize("spelling", ["A-%d", "%d-20 years", "market %d", "%d marks", "v1.%d.2"])
+@pytest.mark.parametrize(
+    "spelling",
+    ["A-%d", "%d-20 years", "market %d", "%d marks", "PM%d", "UTC-%d", "DEC%d", "v1.%d.2"],
+)
 def test_other_codes_are_not_dates(spelling):
     assert load(write(with_column("c", lambda i: spelling % (1 + i % 4)))).notes == []
 

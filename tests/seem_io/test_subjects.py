@@ -200,6 +200,14 @@ def test_the_pupils_come_before_their_school_subjects():
     assert "by pupil_id" in load(mixed(columns)).folding.how
 
 
+def test_a_few_named_subjects_give_way_only_to_a_panel_that_leaks_more():
+    many, few = np.divmod(np.arange(60 * 8), 8)
+    for by_many, by_few, winner in [(0, 0.1, "pupil"), (0, 0, "subject"), (0.16, 0.2, "subject")]:
+        columns = {"pupil": many, "subject": few, **visits(many, by_many)}
+        columns["y_b"] = (few < 4) ^ (np.random.default_rng(5).random(len(few)) < by_few)
+        assert f"groups by {winner}" in load(mixed(columns)).folding.how
+
+
 def test_a_dropped_id_that_cannot_be_read_stops_no_run():
     two_units = [f"{n}.5 {['kg', 'lb'][n % 2]}" for n in (ROWS % 150).tolist()]
     assert load({"id": two_units, **visits(ROWS)}, drop="id").notes == []
