@@ -10,6 +10,8 @@ from numpy.testing import assert_allclose
 from seem import BR
 from seem_io import load
 
+A_DAY = np.timedelta64(1, "D")
+
 
 def table(x):
     return {"x": x, "y_a": np.arange(len(x)) % 2}
@@ -38,9 +40,9 @@ def test_a_date_that_says_nothing_does_not_decide_the_answers_years_later():
     rng = np.random.default_rng(0)
     x = rng.random(600)
     y = x + rng.normal(0, 0.2, 600) > 0.5
-    days = np.datetime64("2024-01-01") + rng.integers(30, size=600)
+    days = np.datetime64("2024-01-01") + rng.integers(30, size=600) * A_DAY
     data = load({"x": x[:300], "day": days[:300], "y_a": y[:300]})
-    X_later = data.encode({"x": x[300:], "day": days[300:] + 3000})
+    X_later = data.encode({"x": x[300:], "day": days[300:] + 3000 * A_DAY})
     assert BR().fit(data.X, data.Y).score(X_later, y[300:, None]) > 0.75
 
 
