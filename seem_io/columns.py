@@ -87,6 +87,9 @@ class Columns:
         """That of the first row for which `where` is true."""
         return self.table.place(self.rows[where.argmax()], name)
 
+    def with_its_index(self) -> "Columns":
+        return replace(self, table=self.table.with_its_index())
+
     def without_notes(self) -> "Columns":
         """The same, for a look at a column that the user need not hear of."""
         return replace(self, table=replace(self.table, notes=Notes()))

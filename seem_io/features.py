@@ -171,7 +171,7 @@ _RANKED = "scaled by rank, since far-out cells would flatten the rest: {}; see -
 _FLAT = "far-out cells flatten the rest of {}; correct them, or leave out --scale range"
 _CONSTANT = "{} is almost constant; if only rounding varies it, give it to --drop"
 _BULK = 0.9  # the share of a column's values that shows its usual range
-_FLATTENED = 8  # far-out cells squeeze that range by more: -999 does so to ages, about 15-fold
+_FLATTENED = 8  # a greater squeeze of that range gets ranks; -999 squeezes ages about 15-fold
 _ROUNDING = 1e-6  # of a sum in float32
 
 

@@ -1,7 +1,5 @@
 """The folds that the user, the file or a column of it gives. `seem_folds` makes them."""
 
-from dataclasses import replace
-
 import numpy as np
 from numpy import ndarray as Array
 
@@ -19,11 +17,10 @@ from seem_io.table import is_whole, number
 def chosen_folds(file: Columns, roles: Roles, options: Options, Y: Array) -> Folds | None:
     """None if nothing but their count was chosen."""
     _check_that_they_agree(roles, options)
-    with_index = replace(file, table=file.table.with_its_index())
     if roles.fold:
-        return _assigned_folds(with_index, roles.fold)
+        return _assigned_folds(file.with_its_index(), roles.fold)
     if roles.group:
-        groups = _groups(with_index, roles.group)
+        groups = _groups(file.with_its_index(), roles.group)
         count = count_of_folds(options, groups.max() + 1)
         return folds_of_groups(Y, count, options.seed, options.dealing, groups, roles.group)
     asks_for_others = options.dealing is Dealing.RUNS or is_whole(options.folds)
@@ -49,7 +46,7 @@ def count_of_folds(options: Options, groups: int = FOLDS) -> int:
     """As given; or else ten, or one for each of fewer groups."""
     if is_whole(options.folds):
         return int(str(options.folds))
-    return int(np.clip(groups, 2, FOLDS))
+    return int(np.clip(groups, 2, FOLDS))  # a lone group is then refused, as too few for two folds
 
 
 def is_too_short(file: Columns, options: Options) -> bool:

@@ -139,7 +139,7 @@ def _length(column: Any) -> int:
 
 
 def _named_index(frame: Any, columns: list[str]) -> dict[str, Any]:
-    """Its levels, told apart from the columns."""
+    """The named levels of a frame's index, told apart from the columns."""
     levels: dict[str, Any] = {}
     for name, cells in _named_levels(frame):
         apart, _ = told_apart([*columns, *levels, trim(str(name))])

@@ -82,7 +82,7 @@ class Encoder:
         """The new rows, and their column for each name that we need."""
         expected = Expected({*self.names, *targets, *kept})
         file = self.reading.open(source, expected, every_row=not targets)
-        file = replace(file, table=file.table.with_its_index())  # an ID that we need may be there
+        file = file.with_its_index()  # an ID that we need may be there
         column_of = columns_named([*self.names, *targets], file.table.columns)
         needed = [*self.known, *targets]
         if absent := [name for name in needed if name not in column_of]:

@@ -79,8 +79,7 @@ class Search:
 
     def __init__(self, file: Columns, targets: list[str], dropped: list[str], Y: Array) -> None:
         # What is odd in a column that we do not learn from gets no note, so none is kept.
-        table = file.table.with_its_index()
-        self.file = replace(file, table=table).without_notes()
+        self.file = file.with_its_index().without_notes()
         self.dropped = set(dropped)
         m, self.q = Y.shape
 
@@ -89,7 +88,7 @@ class Search:
         self.sample = replace(self.file, rows=file.rows[drawn])
         self.shuffled = np.random.default_rng(0).permutation(len(drawn))
 
-        names = [name for name in table.columns if name not in targets]
+        names = [name for name in self.file.table.columns if name not in targets]
         written = [_codes_as_written(self.sample, name) for name in names]
         self.codes = np.column_stack([Y[drawn].astype(np.int32), *written])  # the targets are first
         self.chance = _chance(self.codes[self.shuffled[:_MOST_PAIRS]])
@@ -107,7 +106,7 @@ class Search:
 
         # The day of the year keys a panel too.
         yield from self._confirmed(self._by_panel(_SHARED), sign_is_weak=True)
-        # An ID whose rows share no label may only number each person's trials.
+        # An ID that is not believed may only number each person's trials, or a school's subjects.
         yield from self._confirmed(self._by_name(is_strong=False), sign_is_weak=True)
         # Users drop their schools, but also the column that they cut their targets from.
         yield from self._confirmed(self._by_fixed_targets(), sign_is_weak=True)
@@ -115,8 +114,10 @@ class Search:
     def _by_fixed_columns(self) -> Iterator[_Candidate]:
         """Sign 1. For a dropped column, the targets do not count among the fixed ones."""
         for candidate in self._leaking():
-            first = self.q if candidate.name in self.dropped else 0
-            if self._is_fixed_by(candidate)[first:].sum() >= _FIXED_COLUMNS:
+            is_fixed = self._is_fixed_by(candidate)
+            if candidate.name in self.dropped:
+                is_fixed[: self.q] = False
+            if is_fixed.sum() >= _FIXED_COLUMNS:
                 yield candidate
 
     def _by_fixed_targets(self) -> Iterator[_Candidate]:
@@ -310,9 +311,10 @@ def _is_a_measure(file: Columns, name: str) -> bool:
 
 
 def _names_subjects(file: Columns, name: str) -> bool:
+    """Whether its name and cells make it an ID of subjects, as `identifiers` says."""
     try:
         an_id = named_id(file, name)
-    except Exception:  # as above
+    except Exception:  # a dropped column may be unreadable, and must stop no run
         return False
     return an_id is not None and an_id.names_subjects
 

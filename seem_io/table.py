@@ -78,7 +78,7 @@ class Table:
 
     def with_its_index(self) -> Table:
         """With the named levels of a frame's index as columns, since they can name subjects."""
-        return replace(self, columns=self.columns | self.index)
+        return replace(self, columns=self.columns | self.index, index={})
 
     def own_targets(self) -> list[str]:
         """The columns that the file itself marks as targets."""

@@ -131,6 +131,8 @@ def test_load_takes_a_named_index_for_the_index(convert):
     assert load(table, "last:3", folds="visit").folds[0][1].tolist() == list(range(30))
     with pytest.raises(ValueError, match=r"no column 'visit'.*reset_index\(\)"):
         load(table, "last:3", nominal="visit")
+    with pytest.raises(ValueError, match="no column 'absent'.*'patient', 'visit'$"):
+        load(table, "last:3", drop="absent")  # which takes the index as it is
     assert load(table.drop_columns(["visit"]), "last:3").target_names == ["p", "q", "r"]
 
 
