@@ -51,7 +51,7 @@ from numpy.typing import ArrayLike
 if TYPE_CHECKING:
     from typing_extensions import Self  # pyright: ignore[reportMissingModuleSource]
 
-__version__ = "0.9.0"
+__version__ = "0.10.0"
 __all__ = [
     "BR",
     "SEEM",

@@ -3,7 +3,7 @@
 Never rewrite a stored file. For a new format, add one: run this file with that release's modules
 on the path, and with the oldest NumPy that we allow, since newer ones can open its pickles.
 
-    python tests/test_pickles.py tests/stored/format-7.pickle.gz tests/stored/columns-7.pickle.gz
+    python tests/test_pickles.py tests/stored/format-8.pickle.gz tests/stored/columns-8.pickle.gz
 """
 
 import gzip
@@ -84,6 +84,9 @@ def changing_columns(version, libraries):
             "index": (i**2 * 7919 % 1_000_003).tolist(),
             "code for no answer": np.where(i % 20, 20 + i % 60, -999).tolist(),
         }
+    if version >= 7:
+        columns["subject"] = (i % 12).tolist()
+        del columns["index"]  # which is left out
     if not libraries:
         return columns
     pd, pl, pa = map(pytest.importorskip, ["pandas", "polars", "pyarrow"])
@@ -114,7 +117,7 @@ def store_columns(path):
 
 @pytest.mark.filterwarnings("ignore:the new rows")
 @pytest.mark.parametrize("libraries", [False, True])
-@pytest.mark.parametrize("version", [4, 5, 6])
+@pytest.mark.parametrize("version", [4, 5, 6, 7])
 def test_a_stored_encoder_gives_the_x_that_its_model_was_trained_on(version, libraries):
     content = (Path(__file__).parent / f"stored/columns-{version}.pickle.gz").read_bytes()
     stored = pickle.loads(gzip.decompress(content))
@@ -166,7 +169,7 @@ def test_a_stored_pickle_gives_the_same_answers(path):
 
 
 def test_every_stored_format_is_there():
-    assert [path.name for path in STORED] == [f"format-{n}.pickle.gz" for n in range(1, 7)]
+    assert [path.name for path in STORED] == [f"format-{n}.pickle.gz" for n in range(1, 8)]
 
 
 def test_a_pickle_holds_no_path_object_and_still_guards_its_input():
