@@ -46,6 +46,7 @@ class Data(Features):
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(forms={}, strays={}, rare_strays={}, most_values={}, ranked=set())
         self.holds_numbers = False  # before 0.9.0
+        self.keeps_range = False  # before 0.10.0
         vars(self).update(state)
         self.path = Path(state["path"])
         self.inputs = list(map(Path, state["inputs"]))

@@ -34,8 +34,9 @@ class _Column(NamedTuple):
 class Encoding:
     """Fitted on the cells of these features alone.
 
-    A numeric feature is scaled; a gap takes the mean, and a 0/1 column says where. A nominal one
-    becomes one-hot: missing is a category, and one that is absent or too rare is all zeros.
+    A numeric feature is scaled, in one way or two; a gap takes the mean, and a 0/1 column says
+    where. A nominal one becomes one-hot: missing is a category, and one that is absent or too rare
+    is all zeros.
     """
 
     def __init__(self, training: Features) -> None:
@@ -55,10 +56,11 @@ class Encoding:
                     one_hot.append(_Column(f"{name}={values[code] or '?'}", j))
                 continue
             known = x[~np.isnan(x)]
-            scaled = _scaler(known, training, name)
-            mean = scaled(known).mean() if len(known) else 0
-            self.numeric.append(_Numeric(j, scaled, mean))
-            numbers.append(_Column(name, j))
+            for name_in_X, scale in _scales_of(training, name).items():
+                scaled = _scaler(known, training, scale)
+                mean = scaled(known).mean() if len(known) else 0
+                self.numeric.append(_Numeric(j, scaled, mean))
+                numbers.append(_Column(name_in_X, j))
             if training.flags_gaps and len(known) < len(x):
                 self.flagged.append(j)
                 flags.append(_Column(f"{name} missing", j))
@@ -85,27 +87,40 @@ class Encoding:
             yield cells[:, [j]] == seen
 
 
-def _scaler(known: Array, training: Features, name: str) -> Callable[[Array], Array]:
+def _scales_of(training: Features, name: str) -> dict[str, str]:
+    """The name and the scale of each column that a numeric feature has in X.
+
+    Ranks spread out the cells that far-out ones would flatten. But they hide how far out those
+    are, and that may mark a rare class, such as a sensor's faults. So the range is kept too.
+    """
+    if name not in training.ranked:
+        return {name: training.scale}
+    if not training.keeps_range:
+        return {name: "rank"}
+    return {name: "rank", f"{name} by range": "range"}
+
+
+def _scaler(known: Array, training: Features, scale: str) -> Callable[[Array], Array]:
     """A function that takes the known values of a feature onto [0, 1], unless its scale is none."""
-    scale = _scale_of(training, name)
     if scale == "none":
         return np.asarray
     span = np.ptp(known) if len(known) else 0
     if span == 0 or span < min(1, _ROUNDING * abs(known).max()):
         return np.zeros_like  # rounding noise is not stretched to [0, 1]
     if scale == "range":
-        return partial(_by_range, known.min(), span, overshoot=overshoot_of(training, name))
+        return partial(_by_range, known.min(), span, overshoot=_overshoot(training, scale))
     return RankScale(known)
-
-
-def _scale_of(training: Features, name: str) -> str:
-    return "rank" if name in training.ranked else training.scale
 
 
 def overshoot_of(training: Features, name: str) -> float:
     """How far a new number may lie outside the training range, as a share of that range."""
+    scales = _scales_of(training, name).values()
+    return max(_overshoot(training, scale) for scale in scales)
+
+
+def _overshoot(training: Features, scale: str) -> float:
     of_range = _OVERSHOOT if training.holds_numbers else np.inf
-    return {"range": of_range, "rank": 0, "none": np.inf}[_scale_of(training, name)]
+    return {"range": of_range, "rank": 0, "none": np.inf}[scale]
 
 
 def _by_range(low: float, span: float, x: Array, overshoot: float = np.inf) -> Array:

@@ -10,10 +10,11 @@ from numpy import ndarray as Array
 from seem import precedence
 from seem_io.columns import MOST_VALUES, Categories, Columns
 from seem_io.dates import Dates, looks_like_a_date
-from seem_io.identifiers import are_row_numbers, differs_on_most_rows, named_id
+from seem_io.identifiers import Id, are_row_numbers, differs_on_most_rows, named_id
 from seem_io.labels import check_look_alikes
 from seem_io.messages import listed
 from seem_io.numeric import Form, Numbers, filled_cells, note_odd_cells, numbers_unless_categories
+from seem_io.subjects import LazySearch
 from seem_io.table import are_too_many
 
 MAX_VALUES = 1000  # in place of MOST_VALUES, for a feature that is said to be nominal
@@ -38,13 +39,16 @@ class Features:
     rare_strays: dict[str, float]  # and the share of their filled cells that had other strays
     most_values: dict[str, int]  # of the nominal ones: how many values may get a one-hot column
     ranked: set[str]  # those that are scaled by rank, whatever `scale` is
+    keeps_range: bool  # whether each of those is in X a second time, by range
     scale: str
     holds_numbers: bool  # whether a number that is scaled by range is held near that range
     flags_gaps: bool  # whether a numeric one that has gaps gets a 0/1 column for them
     ignores_case: bool  # whether a new cell may have a known value in another letter case
 
 
-def read_features(file: Columns, names: list[str], scale: str | None) -> Features:
+def read_features(
+    file: Columns, names: list[str], scale: str | None, search: LazySearch
+) -> Features:
     m = len(file.rows)
     found = Features(
         features={},
@@ -54,6 +58,7 @@ def read_features(file: Columns, names: list[str], scale: str | None) -> Feature
         rare_strays={},
         most_values={},
         ranked=set(),
+        keeps_range=True,
         scale=scale or "range",
         holds_numbers=True,
         flags_gaps=True,
@@ -62,7 +67,7 @@ def read_features(file: Columns, names: list[str], scale: str | None) -> Feature
     widths: Counter[str] = Counter()  # each feature's columns in X
     width_of_X = 0
     for name in names:
-        widths[name] = _add(found, file, name, scale)
+        widths[name] = _add(found, file, name, scale, search)
         width_of_X += widths[name]
         if are_too_many(m * width_of_X):
             raise _too_wide(m, widths)
@@ -82,14 +87,15 @@ def _too_wide(m: int, widths: Counter[str]) -> ValueError:
     )
 
 
-def _add(to: Features, file: Columns, name: str, scale: str | None) -> int:
+def _add(to: Features, file: Columns, name: str, scale: str | None, search: LazySearch) -> int:
     """Add a feature, unless it is left out. The result is its width in X."""
     has_a_given_type = name in file.numeric or file.is_said_to_be_nominal(name)
     an_id = None if has_a_given_type else named_id(file, name)
+    numbers_people = an_id is Id.OF_A_SMALL_STUDY and search().finds_first(name)
     if an_id is None:
         if numbers := numbers_unless_categories(file, name):
             return _add_numbers(to, file, name, numbers, scale)
-    elif an_id.is_left_out:
+    elif an_id is Id.TO_LEAVE_OUT or numbers_people:
         file.table.notes.add(_NAMES_ROWS, repr(name))
         return 0
     return _add_categories(to, file, name)
@@ -105,7 +111,8 @@ def _add_numbers(to: Features, file: Columns, name: str, numbers: Numbers, scale
         file.table.notes.add(_CONVERTED, f"{name!r} (a {form})")
     elif file.marks.may_part_a_list(form):
         file.table.notes.add(_CONVERTED, f"{name!r} (a number with a decimal comma: 2,5 is 2.5)")
-    if _needs_ranks(file, name, numbers, scale):
+    needs_ranks = _needs_ranks(file, name, numbers, scale)
+    if needs_ranks:
         to.ranked.add(name)
 
     commonest = dict(strays.most_common(MOST_VALUES))
@@ -116,7 +123,7 @@ def _add_numbers(to: Features, file: Columns, name: str, numbers: Numbers, scale
     to.cells[:, len(to.features)] = x
     to.features[name] = None
     flags = int(np.isnan(x).any())
-    return 1 + flags
+    return 1 + int(needs_ranks) + flags
 
 
 def _add_categories(to: Features, file: Columns, name: str) -> int:
@@ -167,8 +174,14 @@ def commonest_first(codes: Array) -> Array:
 
 # --------------------------------------------------- Numbers that scaling by range would spoil
 
-_RANKED = "scaled by rank, since far-out cells would flatten the rest: {}; see --missing, --scale"
-_FLAT = "far-out cells flatten the rest of {}; correct them, or leave out --scale range"
+_RANKED = (
+    "scaled by rank as well as by range, since far-out cells would flatten the rest: {}; "
+    "see --missing, --scale"
+)
+_FLAT = (
+    "far-out cells flatten the rest of {}; if they mean a gap, list them in --missing; "
+    "if they are right, the default scaling keeps them far out, and adds ranks for the rest"
+)
 _CONSTANT = "{} is almost constant; if only rounding varies it, give it to --drop"
 _BULK = 0.9  # the share of a column's values that shows its usual range
 _FLATTENED = 8  # a greater squeeze of that range gets ranks; -999 squeezes ages about 15-fold

@@ -4,7 +4,7 @@ import enum
 import itertools
 import numbers
 import re
-from collections.abc import Mapping, Set, Sized
+from collections.abc import Iterator, Mapping, Set, Sized
 from datetime import timedelta
 from typing import Any
 
@@ -112,6 +112,13 @@ class FrameTable(Table):
         return sorted(set(_NULLS_TO_PANDAS) - written)
 
 
+def as_columns(rows: Any) -> Any:
+    """A dict that has a single value, such as {"age": 30}, is one row. Others stay as they are."""
+    if not isinstance(rows, Mapping) or all(map(_has_several_values, rows.values())):
+        return rows
+    return {name: [cell] for name, cell in rows.items()}
+
+
 def read_frame(frame: Any) -> FrameTable:
     try:
         names, columns = zip(*_named_columns(frame), strict=True)
@@ -175,7 +182,7 @@ def _unwrapped(column: Any) -> Any:
 def _has_several_values(cell: Any) -> bool:
     if isinstance(cell, np.ndarray):
         return cell.ndim > 0  # a masked cell is an array of no dimensions
-    return isinstance(cell, Sized) and not isinstance(cell, str | bytes | enum.Enum)
+    return isinstance(cell, Sized | Iterator) and not isinstance(cell, str | bytes | enum.Enum)
 
 
 def _narrowed(cell: Any) -> Any:

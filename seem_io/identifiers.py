@@ -9,13 +9,13 @@ be of three kinds:
     a kind        product_id, store_id  categories                           no
     another thing meal_id, mouse_id     categories, with 20 rows to a value  yes
 
-An ID with few values, or with one that is common, is taken for a kind's. But a small study numbers
-its people, so a person's ID with few values still names subjects if they all have digits.
+An ID with few values, or with one that is common, is categories and names no subjects: twelve mice
+look like twelve warehouses. But a small study numbers its people, so a person's ID with few values
+still names subjects if they all have digits. It is left out if no other column names them better.
 """
 
 import enum
 import re
-from typing import NamedTuple
 
 import numpy as np
 from numpy import ndarray as Array
@@ -53,32 +53,42 @@ class _IdOf(enum.Enum):
     ANOTHER_THING = enum.auto()
 
 
-class NamedId(NamedTuple):
-    is_left_out: bool  # of X; if not, it is read as any column of categories is
-    names_subjects: bool  # by its name: sign 2 in `subjects`
+class Id(enum.Enum):
+    """What a column that is named as an ID is. If it is in X, it is read as categories."""
+
+    OF_A_KIND = enum.auto()  # in X
+    IN_DOUBT = enum.auto()  # in X: a person's or a thing's, but with few values or a common one
+    OF_A_SMALL_STUDY = enum.auto()  # left out if it is the first answer in the search for subjects
+    TO_LEARN_FROM = enum.auto()  # in X: a thing's, with many rows to a value
+    TO_LEAVE_OUT = enum.auto()
 
 
-def named_id(file: Columns, name: str) -> NamedId | None:
+IDS_OF_SUBJECTS = Id.OF_A_SMALL_STUDY, Id.TO_LEARN_FROM, Id.TO_LEAVE_OUT  # sign 2 in `subjects`
+
+
+def named_id(file: Columns, name: str) -> Id | None:
     """None unless the column is named as an ID, and holds words or bare whole numbers."""
     id_of = _id_of(file.table.twins.get(name, name))
     if id_of is None:
         return None
     numbers = numbers_unless_categories(file.without_notes(), name)
-    if numbers and _are_a_measure(numbers, file, name):
+    if numbers and not _are_bare_and_whole(numbers, file, name):
         return None
+    if id_of is _IdOf.A_KIND:
+        return Id.OF_A_KIND
 
     column = file.as_written(name)
     _, sizes = np.unique(column.codes[~column.is_gap()], return_counts=True)
     has_a_common_value = sizes.max(initial=0) > LARGEST_SUBJECT * len(file.rows)
-    if id_of is _IdOf.A_KIND or has_a_common_value:
-        return NamedId(is_left_out=False, names_subjects=False)
+    if has_a_common_value or not len(sizes):
+        return Id.IN_DOUBT
 
     is_a_persons = id_of is _IdOf.A_PERSON
     if len(sizes) < FEWEST_SUBJECTS:
         all_have_digits = all(map(DIGIT.search, filter(None, column.values)))
-        return NamedId(is_left_out=False, names_subjects=is_a_persons and all_have_digits)
-    has_few_rows_to_a_value = bool(sizes.mean() < _ROWS_TO_LEARN_FROM)
-    return NamedId(is_left_out=is_a_persons or has_few_rows_to_a_value, names_subjects=True)
+        return Id.OF_A_SMALL_STUDY if is_a_persons and all_have_digits else Id.IN_DOUBT
+    has_few_rows_to_a_value = sizes.mean() < _ROWS_TO_LEARN_FROM
+    return Id.TO_LEAVE_OUT if is_a_persons or has_few_rows_to_a_value else Id.TO_LEARN_FROM
 
 
 def _id_of(header: str) -> _IdOf | None:
@@ -99,10 +109,10 @@ def _id_of(header: str) -> _IdOf | None:
     return _IdOf.A_KIND if _A_KIND.fullmatch(thing) else _IdOf.ANOTHER_THING
 
 
-def _are_a_measure(numbers: Numbers, file: Columns, name: str) -> bool:
-    """As fractions, dates and amounts are, such as 21 mm under "ID" for an inner diameter."""
+def _are_bare_and_whole(numbers: Numbers, file: Columns, name: str) -> bool:
+    """Fractions, dates and amounts are not, such as 21 mm under "ID" for an inner diameter."""
     is_a_duration = file.table.kind(name) == "duration"
-    return is_a_duration or numbers.has_fractions() or not numbers.are_bare()
+    return numbers.are_bare() and not is_a_duration and not numbers.has_fractions()
 
 
 # --------------------------------------------------------------------------------- By its cells
@@ -126,7 +136,7 @@ def are_distinct_and_whole(x: Array) -> bool:
 
 
 def are_row_numbers(numbers: Numbers, file: Columns, name: str) -> bool:
-    if _are_a_measure(numbers, file, name):
+    if not _are_bare_and_whole(numbers, file, name):
         return False
     if _OLD_INDEX.fullmatch(name):  # in a sample of the rows, it neither rises nor crowds
         return are_distinct_and_whole(numbers.x)

@@ -1,5 +1,6 @@
 """The targets: which rows have their labels, and those labels' limits and checks."""
 
+import re
 import unicodedata
 from collections import defaultdict
 from dataclasses import replace
@@ -10,12 +11,16 @@ from numpy import ndarray as Array
 from seem_io.columns import Categories, Columns
 from seem_io.matching import matched
 from seem_io.messages import listed, quoted_if_odd
-from seem_io.table import number
+from seem_io.table import DIGIT, NUMBER, number
 
 _MAX_CLASSES = 100  # a target with more is a measure
 _MOST_LEFT_OUT = 0.1  # of the rows: more blanks are no accident, and the rest are no fair sample
 _SMALLEST_CLASS = 10  # rows: a smaller one can lose half of them to a few stray blanks
 _CLASH = "{}; they are read as two values"
+_LEADING_ZEROS = re.compile(r"^0+(?=\d+$)")  # of a code, such as 007; not the last one of 000
+_ODD_LABEL = (
+    "read {} as a class, though the rest are numbers; if it means a gap, list it in --missing"
+)
 _SINGLE = "a class has one row only; if that row is not data, delete it or see --header: {}"
 
 
@@ -105,12 +110,25 @@ def _check_target(file: Columns, name: str, column: Categories) -> None:
     if file.is_said_to_be_nominal(name):
         return
     check_look_alikes(file, name, column, is_target=True)
+    if word := _only_word_among_numbers(classes, file.blank.get(name)):
+        file.table.notes.add(_ODD_LABEL, f"{word!r} in {name!r}")
     is_fraction = np.array([number(label) % 1 > 0 for label in classes])
     if is_fraction.any() and len(classes) > len(codes) / 2:
         raise ValueError(
             f"{file.place(is_fraction[codes], name)}: the labels look continuous; bin them, "
             f"or keep them as they are with --nominal {name!r}"
         )
+
+
+def _only_word_among_numbers(classes: list[str], blank: str | None) -> str | None:
+    """Or sign: SAS and Stata write . for a gap. But 3+ is a class, and so is the user's `blank`."""
+    written = set(classes) - {blank}
+    numbers = set(filter(NUMBER.fullmatch, written))
+    others = written - numbers
+    if len(others) != 1 or len(numbers) < 2:
+        return None
+    (other,) = others
+    return None if DIGIT.search(other) else other
 
 
 def check_look_alikes(file: Columns, name: str, column: Categories, is_target: bool) -> None:
@@ -140,4 +158,4 @@ def _look_of(value: str) -> str:
     """Without its letter case, extra spaces and last full stop; or a code's leading zeros."""
     words = unicodedata.normalize("NFKC", value).casefold().split()
     look = " ".join(words).rstrip(".")
-    return look.lstrip("0") if value.isdecimal() else look
+    return _LEADING_ZEROS.sub("", look)

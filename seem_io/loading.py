@@ -1,6 +1,7 @@
 """`load`, which takes the other modules in turn."""
 
 from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,8 @@ from seem_io.formats import Reading, as_source, inputs_of
 from seem_io.labels import labelled, read_labels
 from seem_io.messages import about, listed, name_of, worded_for
 from seem_io.options import Names, Options, Roles, choose_roles, expected_by, find, split
-from seem_io.related import folds_for_related_rows, notes_on_folds
+from seem_io.related import folds_for_related_rows, notes_on_folds, notes_on_parted_ids
+from seem_io.subjects import LazySearch, Search
 from seem_io.table import trim
 
 _ONE_CLASS = "the target {} has one class, which lifts every score; give it to --drop"
@@ -67,15 +69,17 @@ def load(
 def load_with(source: Any, options: Options, to_score: bool = True) -> Data:
     """Unless it is `to_score`, the data gets no folds, and no notes that concern a score."""
     with about(source):
-        data, file, roles = _read(source, options)
+        data, file, roles, search = _read(source, options)
     if to_score:
-        data = _with_folds(data, file, roles, source, options)
+        data = _with_folds(data, file, roles, search, source, options)
     data.notes = [worded_for(source, note) for note in data.notes]
     data.labels = file.table.typed_labels(data.labels, data.target_names)
     return data
 
 
-def _with_folds(data: Data, file: Columns, roles: Roles, source: Any, options: Options) -> Data:
+def _with_folds(
+    data: Data, file: Columns, roles: Roles, search: LazySearch, source: Any, options: Options
+) -> Data:
     with about(source):
         data.made_folds = chosen_folds(file, roles, options, data.labels)
     for name, y in zip(roles.targets, data.labels.T, strict=True):
@@ -90,12 +94,13 @@ def _with_folds(data: Data, file: Columns, roles: Roles, source: Any, options: O
         data.notes += notes_on_folds(data)
     elif not is_too_short(file, options):
         with about(source):
-            data.made_folds, notes = folds_for_related_rows(data, file, roles.dropped, options)
+            data.made_folds, notes = folds_for_related_rows(data, search(), options)
         data.notes += notes
+        data.notes += notes_on_parted_ids(data, search())
     return data
 
 
-def _read(source: Any, options: Options) -> tuple[Data, Columns, Roles]:
+def _read(source: Any, options: Options) -> tuple[Data, Columns, Roles, LazySearch]:
     reading = _reading(source, options)
     file = reading.open(source, expected_by(options))
     table = file.table
@@ -114,7 +119,8 @@ def _read(source: Any, options: Options) -> tuple[Data, Columns, Roles]:
     file = labelled(file, roles.targets, reading.blank, reading.labelled_only)
     labels = read_labels(file, roles.targets)
     scale = "none" if table.is_scaled and options.scale != "rank" else options.scale
-    features = read_features(file, roles.features, scale)
+    search = cache(partial(Search, file, roles.targets, roles.dropped, labels))
+    features = read_features(file, roles.features, scale, search)
     data = Data(
         path=Path(name_of(source)),
         name=source.stem if isinstance(source, Path) else "frame",
@@ -128,7 +134,7 @@ def _read(source: Any, options: Options) -> tuple[Data, Columns, Roles]:
         dealing=options.dealing,
         **vars(features),
     )
-    return data, file, roles
+    return data, file, roles, search
 
 
 def _reading(source: Any, options: Options) -> Reading:

@@ -17,6 +17,7 @@ from seem_io.dates import Dates
 from seem_io.encoding import Encoding, overshoot_of
 from seem_io.features import Features
 from seem_io.formats import Reading, as_source
+from seem_io.frame import as_columns
 from seem_io.header import Expected
 from seem_io.matching import matched, with_a_like_among
 from seem_io.messages import about, listed
@@ -67,8 +68,11 @@ class Encoder:
                 self.known[name] = _known_numbers(training, name, x)
 
     def __call__(self, rows: Any) -> Array:
-        """A path, a frame or a dict of columns, encoded as X was. Any note comes as a warning."""
-        source = as_source(rows)
+        """A path, a frame, a dict of columns or one row as a dict, encoded as X was.
+
+        Any note comes as a warning.
+        """
+        source = as_source(as_columns(rows))
         with about(source, "the new rows") as name:
             file, column_of = self.open(source, targets=[])
             cells = self.cells(file, column_of)

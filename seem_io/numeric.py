@@ -87,6 +87,8 @@ def numbers_unless_categories(file: Columns, name: str) -> Numbers | None:
         return _with_its_limits(numbers, numbers.form, file, name)
 
     problem = numbers.problem(file, name)
+    if not any(map(DIGIT.search, numbers.strays)):
+        problem += "; if it means a gap, list it in --missing"
     if numbers.mostly_reads():
         problem += f"; --numeric {name!r} reads it as numbers all the same"
     if _cannot_be_categories(file, name):
@@ -116,7 +118,7 @@ def _in_the_commonest_form(file: Columns, name: str) -> Numbers | None:
     as_dates = _count_read(dates.read(sample).x)
     as_amounts = _count_read(Amounts.like(sample).read(sample, marks=None).x)
     most_of_it_reads = max(as_dates, as_amounts) > len(sample) / 2
-    if not (is_said or most_of_it_reads or _is_a_measure(sample)):
+    if not (is_said or most_of_it_reads or _most_have_a_fraction(sample)):
         return None
     if pattern or as_dates > as_amounts:
         return _numbers_in(dates, file, name, column)
@@ -136,8 +138,8 @@ def _count_read(x: Array) -> int:
     return int(np.isfinite(x).sum())
 
 
-def _is_a_measure(values: list[str]) -> bool:
-    """Whether most are numbers with a fraction, in whatever unit."""
+def _most_have_a_fraction(values: list[str]) -> bool:
+    """Whether most are numbers with a fraction, in whatever unit, as those of a measure are."""
     return sum(map(has_a_fraction, values)) > len(values) / 2
 
 
@@ -167,7 +169,7 @@ def _is_a_code(cell: str) -> bool:
 def _cannot_be_categories(file: Columns, name: str) -> bool:
     """Whether it is said to hold numbers, or is a measure, of which categories would lose most."""
     values = list(filter(None, file.as_written(name).values))
-    is_a_large_measure = len(values) > MOST_VALUES and _is_a_measure(_sample_of(values))
+    is_a_large_measure = len(values) > MOST_VALUES and _most_have_a_fraction(_sample_of(values))
     return file.is_said_to_be_numeric(name) or is_a_large_measure
 
 

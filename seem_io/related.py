@@ -13,7 +13,6 @@ from numpy import ndarray as Array
 
 from seem import codes_of
 from seem_folds import Dealing, Folds, class_codes, folds_of_groups, folds_of_rows
-from seem_io.columns import Columns
 from seem_io.data import Data
 from seem_io.folds import count_of_folds
 from seem_io.identifiers import are_distinct_and_whole
@@ -25,6 +24,10 @@ _FOR_NEW_SUBJECTS = (
     "the scores are for new subjects, --shuffle scores new rows of known ones, "
     "and --groups names another column"
 )
+_FOR_KNOWN_ONES = (
+    "the rows of each {0!r} give a label away, and the folds part them, so the scores are for "
+    "known ones; --groups {0!r} scores new ones"
+)
 _OTHER_FOLDS = "--groups, --no-shuffle and --shuffle make others"
 _RUNS_PER_FOLD = 5  # with fewer, a file that is merely sorted by class loses whole classes
 
@@ -35,13 +38,10 @@ class _Groups(NamedTuple):
     advice: str = _OTHER_FOLDS
 
 
-def folds_for_related_rows(
-    data: Data, file: Columns, dropped: list[str], options: Options
-) -> tuple[Folds, list[str]]:
+def folds_for_related_rows(data: Data, search: Search, options: Options) -> tuple[Folds, list[str]]:
     """Folds in which each row is with its group, and a note on what the groups are."""
     count = count_of_folds(options)
     plain_folds = folds_of_rows(data.labels, count, data.seed, Dealing.PLAIN)
-    search = Search(file, data.target_names, dropped, class_codes(data.labels))
     groups, how, advice = _groups_of_related_rows(data, search, plain_folds)
     if not how:
         return folds_of_rows(data.labels, count, data.seed, Dealing.EVEN), []
@@ -60,12 +60,13 @@ def folds_for_related_rows(
 def _groups_of_related_rows(data: Data, search: Search, plain_folds: Folds) -> _Groups:
     """Subjects come first, unless their sign is weak.
 
-    Then copies come before them, and so do runs that cannot be made of whole subjects.
+    Then runs that cannot be made of whole subjects come before them. So do copies, except in a
+    small study: its people all take the same trials, which look like copies without the ID.
     """
     found = search.best_first()
     subjects = next(found, None)
     if subjects and not subjects.sign_is_weak:
-        return _groups_by(subjects)
+        return _groups_by(subjects, data)
 
     m = len(data.labels)
     fold_of = _fold_of(plain_folds, m)
@@ -74,12 +75,13 @@ def _groups_of_related_rows(data: Data, search: Search, plain_folds: Folds) -> _
     while are_in_order and subjects and not subjects.lie_together:
         subjects = next(found, None)
 
-    if copies:
+    is_a_small_study = subjects is not None and subjects.are_few
+    if copies and not is_a_small_study:
         of_row = codes_of(fingerprints.tolist())
         groups = _Groups(of_row, "groups of equal rows, since many are copies")
         runs_of = "rows with their copies"
     elif subjects:
-        groups = _groups_by(subjects)
+        groups = _groups_by(subjects, data)
         runs_of = f"whole groups by {quoted_if_odd(subjects.column)}"
     else:
         groups = _Groups(np.arange(m), how="")
@@ -94,9 +96,22 @@ def _groups_of_related_rows(data: Data, search: Search, plain_folds: Folds) -> _
     return _Groups(run_of, how, groups.advice)
 
 
-def _groups_by(subjects: Subjects) -> _Groups:
-    how = f"groups by {quoted_if_odd(subjects.column)}, which seems to name subjects"
-    return _Groups(subjects.of_row, how, _FOR_NEW_SUBJECTS)
+def _groups_by(subjects: Subjects, data: Data) -> _Groups:
+    name = subjects.column
+    how = f"groups by {quoted_if_odd(name)}, which seems to name subjects"
+    advice = _FOR_NEW_SUBJECTS
+    if name in data.features:  # where it can only mislead about a new subject
+        advice += f"; --groups {name!r} scores new ones without that feature"
+    return _Groups(subjects.of_row, how, advice)
+
+
+def notes_on_parted_ids(data: Data, search: Search) -> Iterator[str]:
+    """On the default folds. Twelve mice make none, since they could be twelve warehouses."""
+    fold_of = _fold_of(data.folding, len(data.labels))
+    for an_id in search.leaking_ids():
+        is_parted = _tested_and_trained_on(an_id.of_row, fold_of) > 0
+        if is_parted and an_id.column in data.features:
+            yield _FOR_KNOWN_ONES.format(an_id.column)
 
 
 def notes_on_folds(data: Data) -> Iterator[str]:

@@ -17,7 +17,7 @@ Two rows of one subject agree in some columns. Cohen's kappa says how far beyond
 """
 
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -25,8 +25,9 @@ import numpy as np
 from numpy import ndarray as Array
 
 from seem import codes_of
+from seem_folds import class_codes
 from seem_io.columns import Columns, Spelling, canonical
-from seem_io.identifiers import FEWEST_SUBJECTS, LARGEST_SUBJECT, named_id
+from seem_io.identifiers import FEWEST_SUBJECTS, IDS_OF_SUBJECTS, LARGEST_SUBJECT, Id, named_id
 from seem_io.numeric import numbers_unless_categories
 from seem_io.table import trim
 
@@ -44,12 +45,14 @@ _NEARLY_ALWAYS = 0.9  # a column that agrees so often by chance is no evidence f
 _MOST_COMPARED = 100  # candidates, with every column: that takes less time than reading the table
 _MOST_PAIRS = 2000  # of rows: they give a kappa near 1 to about 0.005
 _ROWS_PER_ROOT = 45  # of a table's rows, in the sample: subjects then leave 300 pairs or more in it
+_NOT_OF_A_KIND = *IDS_OF_SUBJECTS, Id.IN_DOUBT
 
 
 class Subjects(NamedTuple):
     column: str
     of_row: Array  # numbered as first seen
     sign_is_weak: bool
+    are_few: bool  # as in a small study
 
     @property
     def lie_together(self) -> bool:
@@ -66,12 +69,12 @@ class _Candidate(NamedTuple):
     largest: float  # the share of the rows that its commonest value has
     kappa: float  # of the target that its rows share most, among those that vary enough
     shares_a_label: bool  # even a rare one
-    is_named: bool  # as the ID of subjects
+    an_id: Id | None  # what it is, if it is named as an ID
     has_few_values: bool  # which only a small study's named ID may
 
 
 class Search:
-    """A table's candidates, and a method for each sign. Y holds the targets' class codes.
+    """A table's candidates, and a method for each sign. Y holds the labels.
 
     To compare each candidate with all the other columns would take time in the square of their
     number. So signs 1 and 3 look at the targets first, and compare only the likeliest candidates.
@@ -89,13 +92,25 @@ class Search:
         self.shuffled = np.random.default_rng(0).permutation(len(drawn))
 
         names = [name for name in self.file.table.columns if name not in targets]
+        labels = class_codes(Y[drawn]).astype(np.int32)
         written = [_codes_as_written(self.sample, name) for name in names]
-        self.codes = np.column_stack([Y[drawn].astype(np.int32), *written])  # the targets are first
+        self.codes = np.column_stack([labels, *written])  # the targets are first
         self.chance = _chance(self.codes[self.shuffled[:_MOST_PAIRS]])
         self.varies = self.chance < _NEARLY_ALWAYS
-        self.candidates = sorted(self._candidates(names), key=_fewest_subjects)
+        self.recurring = sorted(self._recurring(names), key=_fewest_subjects)
+        self.candidates = [own for own in self.recurring if own.an_id is not Id.IN_DOUBT]
         highest_kappa_first = sorted(self.candidates, key=lambda own: -own.kappa)
         self.likeliest = highest_kappa_first[:_MOST_COMPARED]
+
+    def finds_first(self, name: str) -> bool:
+        first = next(self.best_first(), None)
+        return first is not None and first.column == name
+
+    def leaking_ids(self) -> Iterator[Subjects]:
+        """The IDs of people and things whose rows give a label away, even those in doubt."""
+        ids = [own for own in self.recurring if own.an_id in _NOT_OF_A_KIND]
+        leaking = [own for own in ids if own.kappa >= _LEAKING]
+        return self._confirmed(leaking, sign_is_weak=True)
 
     # ------------------------------------------------------------------------- The three signs
 
@@ -106,7 +121,7 @@ class Search:
 
         # The day of the year keys a panel too.
         yield from self._confirmed(self._by_panel(_SHARED), sign_is_weak=True)
-        # An ID that is not believed may only number each person's trials, or a school's subjects.
+        # Such an ID may only number each person's trials, or a school's subjects.
         yield from self._confirmed(self._by_name(is_strong=False), sign_is_weak=True)
         # Users drop their schools, but also the column that they cut their targets from.
         yield from self._confirmed(self._by_fixed_targets(), sign_is_weak=True)
@@ -129,18 +144,17 @@ class Search:
 
     def _by_name(self, is_strong: bool) -> list[_Candidate]:
         """Sign 2. Those with few values come last, and else the fewest subjects first."""
-        named = [
-            own for own in self.candidates if own.is_named and self._is_believed(own) == is_strong
-        ]
-        return sorted(named, key=lambda own: (own.has_few_values, own.subjects))
+        named = [own for own in self.candidates if own.an_id in IDS_OF_SUBJECTS]
+        chosen = [own for own in named if self._name_is_a_strong_sign(own) == is_strong]
+        return sorted(chosen, key=lambda own: (own.has_few_values, own.subjects))
 
     def _by_panel(self, kappa_over: float) -> Iterator[_Candidate]:
         """Sign 3. The one whose rows share a label most comes first."""
         sharing = [own for own in self.likeliest if own.kappa > kappa_over]
         return filter(self._keys_a_panel, sharing)
 
-    def _is_believed(self, named: _Candidate) -> bool:
-        """Whether its name is a strong sign. For that, its rows must share a label.
+    def _name_is_a_strong_sign(self, named: _Candidate) -> bool:
+        """It is if the ID's rows share a label.
 
         With few values, subject_id may be a school's subjects, and the pupils may key a panel. So
         such an ID gives way to a key whose rows give a label away, and more than its own do.
@@ -185,8 +199,11 @@ class Search:
 
     # ---------------------------------------------------------- What a column needs for any sign
 
-    def _candidates(self, names: list[str]) -> Iterator[_Candidate]:
-        """The columns that are half filled, have many values that recur, and repeat no target."""
+    def _recurring(self, names: list[str]) -> Iterator[_Candidate]:
+        """The columns that are half filled, have values that recur, and repeat no target.
+
+        The values must be many, and none common, unless the column is a person's or a thing's ID.
+        """
         m = len(self.codes)
         share_drawn = m / len(self.file.rows)  # a sample shows this share of the repeats, or more
         Y = self.codes[:, : self.q]
@@ -202,8 +219,8 @@ class Search:
             largest = sizes.max() / m
             has_few_values = len(sizes) < FEWEST_SUBJECTS
             is_a_category = has_few_values or largest > LARGEST_SUBJECT
-            is_named = _names_subjects(self.file, name)
-            if is_a_category and not is_named:
+            an_id = _id_if_readable(self.file, name)
+            if is_a_category and an_id not in _NOT_OF_A_KIND:
                 continue
 
             agreement = _agreement(Y, self._pairs(j))
@@ -220,7 +237,7 @@ class Search:
                     largest=largest,
                     kappa=kappa.max(),
                     shares_a_label=shares_a_label,
-                    is_named=is_named,
+                    an_id=an_id,
                     has_few_values=has_few_values,
                 )
 
@@ -230,13 +247,13 @@ class Search:
         """Those that are no measure, and have enough rows to a subject."""
         for candidate in candidates:
             name = candidate.name
-            if _is_a_measure(self.sample, name):
+            if _holds_fractions(self.sample, name):
                 continue
             codes = _codes_as_written(self.file, name)
             sizes = _sizes(codes)
             if len(sizes) and sizes.mean() >= _ROWS_PER_SUBJECT:  # which a sample shows roughly
                 of_row = _subject_of_each_row(self.file, name, codes == _GAP)
-                yield Subjects(name, of_row, sign_is_weak)
+                yield Subjects(name, of_row, sign_is_weak, are_few=candidate.has_few_values)
 
     def _pairs(self, j: int) -> Array:
         """(2, pairs): random pairs of the sample's rows that are equal in column j, and no gaps."""
@@ -247,6 +264,9 @@ class Search:
         stride = len(firsts) // _MOST_PAIRS + 1
         firsts = firsts[::stride]
         return rows[[firsts, firsts + 1]]
+
+
+LazySearch = Callable[[], Search]  # it is made on the first call, since many runs need none
 
 
 def _fewest_subjects(candidate: _Candidate) -> tuple[int, str]:
@@ -301,7 +321,7 @@ def _kappa(agreement: Array, chance: Array) -> Array:
     return np.divide(agreement - chance, 1 - chance, out=kappa, where=chance < 1)
 
 
-def _is_a_measure(file: Columns, name: str) -> bool:
+def _holds_fractions(file: Columns, name: str) -> bool:
     """Whether the column holds numbers with a fraction, which name nobody."""
     try:
         numbers = numbers_unless_categories(file, name)
@@ -310,13 +330,11 @@ def _is_a_measure(file: Columns, name: str) -> bool:
     return numbers is not None and numbers.has_fractions()
 
 
-def _names_subjects(file: Columns, name: str) -> bool:
-    """Whether its name and cells make it an ID of subjects, as `identifiers` says."""
+def _id_if_readable(file: Columns, name: str) -> Id | None:
     try:
-        an_id = named_id(file, name)
+        return named_id(file, name)
     except Exception:  # a dropped column may be unreadable, and must stop no run
-        return False
-    return an_id is not None and an_id.names_subjects
+        return None
 
 
 def _subject_of_each_row(file: Columns, name: str, is_gap: Array) -> Array:

@@ -3,7 +3,9 @@
 import pickle
 from contextlib import nullcontext
 from pathlib import Path
+from types import MappingProxyType
 
+import numpy as np
 import pytest
 from helpers import (
     CLEAN,
@@ -93,7 +95,9 @@ def test_no_row_in_memory_is_skipped_or_shifted():
 @pytest.mark.parametrize(
     ("rows", "words"),
     [
-        ({"size": 1, "city": "東京"}, "equally long lists"),
+        ({"size": [1, 2], "city": "東京"}, "'size' holds several values"),
+        ({"size": 1, "city": iter(["東京"])}, "'city' holds several values"),
+        ({"size": 1}, "'city' are missing"),
         ({"size": {0: 1}, "city": {0: "東京"}}, "equally long lists"),
         ({"size": [1, 2], "city": ["東京"]}, "equally long lists"),
         ([{"size": 1, "city": "東京"}], "give a path, a frame"),
@@ -123,3 +127,13 @@ def test_the_forest_that_is_fitted_on_x_is_the_one_that_compare_scores():
 def test_each_row_has_its_number_in_its_own_file():
     write("x,y_a\n0,p\n1,?\n2,q\n"), write("x,y_a\n1,?\n1,p\n", "b.csv")
     assert load("a.csv", test="b.csv", labelled_only=True).rows.tolist() == [1, 3, 2]
+
+
+@pytest.mark.filterwarnings("ignore:the new rows")
+@pytest.mark.parametrize("size", [3.25, "3.25", np.float32(3.25), np.array(3.25), 0, None, ""])
+def test_a_dict_of_single_values_is_one_row(size):
+    encode = load(write(CLEAN)).encode
+    row = {"size": size, "city": "東京"}
+    expected = encode({"size": [size], "city": ["東京"]})
+    for own in (row, MappingProxyType(row), row | {"tags": ["a", "b"], "sender": {}}):
+        assert encode(own).tolist() == expected.tolist()

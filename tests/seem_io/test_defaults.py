@@ -380,7 +380,10 @@ def test_only_a_column_that_far_cells_would_flatten_is_ranked():
     x, z = np.random.default_rng(0).random((2, 200))
     saved(x=np.r_[999999, x[1:]], z=z, y_a=x > 0.5)
     data, by_range, by_rank = (load("a.csv", scale=scale) for scale in (None, "range", "rank"))
-    assert (data.X == np.c_[by_rank.X[:, 0], by_range.X[:, 1]]).all()
+    assert (data.X == np.c_[by_rank.X[:, 0], by_range.X]).all()
+    assert data.feature_names == ["x", "x by range", "z"]
+    assert by_rank.feature_names == by_range.feature_names == ["x", "z"]
     assert (data.encode("a.csv") == data.X).all()
     assert hamming(BR(), by_range) < 0.8 < 0.9 < hamming(BR(), data)
     assert "flatten the rest of 'x'" in by_range.notes[0]
+    assert "--missing" in by_range.notes[0] and "if they are right" in by_range.notes[0]

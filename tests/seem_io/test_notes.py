@@ -13,6 +13,7 @@ from helpers import (
     ROWS,
     changed,
     learnable,
+    one_column,
     slow_folds,
     table_of,
     text_of,
@@ -236,3 +237,35 @@ def test_dates_that_stay_categories_get_one_note_on_how_to_write_them(spelling):
 def test_months_that_all_differ_are_left_out_as_dates():
     (note,) = load(write(with_column("when", lambda i: f"Nov-{i:02}"))).notes
     assert "left out 'when', as dates" in note
+
+
+def with_labels(labels):
+    return write(text_of([["x", "y_a"], *([i / 7, y] for i, y in enumerate(labels))]))
+
+
+@pytest.mark.parametrize("word", [".", "-", "NULL", "not asked"])
+@pytest.mark.parametrize("numbers", [[1, 2, 3], [0, 1], [-0.5, 0, 0.5]], ids=str)
+def test_one_word_among_numbered_labels_gets_a_note_that_offers_missing(numbers, word):
+    path = with_labels([word, word, *numbers * 15])
+    (note,) = load(path).notes
+    assert f"{word!r} in 'y_a' as a class" in note and "--missing" in note
+    assert sorted(set(load(path, missing=word).Y.ravel())) == list(map(str, numbers))
+    assert not load(path, nominal="y_a").notes
+
+
+@pytest.mark.parametrize("classes", [[0, 1, "3+"], [1, 2, "a", "b"], [1, "other"], [1, 2, ""]])
+def test_other_mixed_labels_get_no_such_note(classes):
+    assert "--missing" not in str(load(with_labels(classes * 9), blank="none").notes)
+
+
+def test_a_dot_among_a_few_numbers_gets_a_note_that_offers_missing_and_is_not_like_0():
+    path = one_column([0, 1, 2, "."] * 6 + [3])
+    note = load(path, shuffle=False).notes[0]
+    assert "'.' is not a plain" in note and "--missing" in note
+    assert "differ only" not in str(load(path).notes)
+    assert load(path, missing=".").feature_names == ["x", "x missing"]
+    assert "--missing" not in str(load(one_column([0, 1, 2, "3+"] * 6)).notes)
+
+
+def test_zeros_are_still_alike():
+    assert "'0' differ only" in str(load(with_labels(["000"] * 4 + ["0", "1"] * 9)).notes)

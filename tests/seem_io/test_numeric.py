@@ -242,7 +242,8 @@ def test_a_limit_is_read_as_it_would_be_without_its_sign(form, is_a_frame):
     cells = [*map(str.__add__, SIGNS, bare), *bare[len(SIGNS) :]]
     data = load(source(cells), shuffle=False)
     assert_array_equal(data.cells, load(source(bare), shuffle=False).cells)
-    assert data.feature_names == ["x"] and f"limit as its number: {cells[0]!r}" in data.notes[0]
+    assert data.features == {"x": None} and "x missing" not in data.feature_names
+    assert f"limit as its number: {cells[0]!r}" in data.notes[0]
     encode = pickle.loads(pickle.dumps(data.encode))
     assert_array_equal(encode(source(cells)), data.X)
     for i in range(len(SIGNS)):

@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose
 
 from seem import BR
 from seem_io import load
+from seem_report import compare
 
 A_DAY = np.timedelta64(1, "D")
 
@@ -89,3 +90,45 @@ def test_a_code_for_no_answer_does_not_make_br_guess(code):
 def test_a_column_is_ranked_if_its_bulk_is_squeezed_over_eightfold(far, is_ranked):
     data = load(table([*range(19), far]))  # the bulk is 18 of the 20 values
     assert data.X[18, 0] == pytest.approx(18 / 19 if is_ranked else 18 / far)
+
+
+def sensor(high):
+    """It reads about 2, and about `high` on the 2% of the rows that are faults."""
+    rng = np.random.default_rng(0)
+    is_a_fault = np.arange(1000) % 50 == 0
+    reading = np.where(is_a_fault, rng.normal(high, high / 4, 1000), rng.normal(2, 0.6, 1000))
+    return {"reading": reading, "y_a": np.where(is_a_fault, "fault", "ok")}
+
+
+@pytest.mark.parametrize("high", [60, 6000])
+def test_a_rare_class_that_far_out_cells_mark_is_learnt(high):
+    data = load(sensor(high))
+    encode = pickle.loads(pickle.dumps(data)).encode
+    answers = BR().fit(data.X, data.Y).predict(encode({"reading": [2, 1.5 * high]}))
+    assert answers.tolist() == [["ok"], ["fault"]]
+
+
+def test_the_second_column_is_held_as_any_range_is_and_a_gap_is_flagged_once():
+    data = load(table([*range(19), 1000, np.nan]))
+    assert data.feature_names == ["x", "x by range", "x missing"]
+    assert_allclose(data.X[-1], [0.5, (171 + 1000) / 20 / 1000, 1])
+    with pytest.warns(UserWarning, match="held it at 1250"):
+        X = data.encode({"x": [-900, 1100, 99999]})
+    assert_allclose(X, [[0, -0.25, 0], [1, 1.1, 0], [1, 1.25, 0]])
+
+
+def test_importance_shuffles_both_columns_together():
+    class Together(BR):
+        def predict(self, X):
+            by_rank, by_range = X[np.lexsort(X.T)].T
+            assert (np.diff(by_rank) >= 0).all() and (np.diff(by_range) >= 0).all()
+            return super().predict(X)
+
+    (result,) = compare({"br": Together()}, load(sensor(60), folds=2), importance=True).results
+    assert list(result["importance"]) == ["reading"]
+
+
+def test_the_limit_on_x_counts_both_columns(monkeypatch):
+    monkeypatch.setattr("seem_io.table.MAX_CELLS", 1999)
+    with pytest.raises(ValueError, match="1,000 rows by 2 columns"):
+        load(sensor(60))

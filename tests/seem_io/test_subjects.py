@@ -75,7 +75,7 @@ ROWS = np.arange(400)
     ("ids", "is_left_out", "names_subjects"),
     [
         (ROWS % 20, True, True),
-        (ROWS % 19, False, True),
+        (ROWS % 19, True, True),
         (np.where(ROWS < 80, -1, ROWS % 40), True, True),
         (np.where(ROWS < 81, -1, ROWS % 40), False, False),
         (ROWS % 40 / 8, False, False),
@@ -206,6 +206,126 @@ def test_a_few_named_subjects_give_way_only_to_a_panel_that_leaks_more():
         columns = {"pupil": many, "subject": few, **visits(many, by_many)}
         columns["y_b"] = (few < 4) ^ (np.random.default_rng(5).random(len(few)) < by_few)
         assert f"groups by {winner}" in load(mixed(columns)).folding.how
+
+
+@pytest.mark.parametrize("slips", [0, 0.5])
+def test_a_small_studys_id_is_left_out_whatever_the_folds(slips):
+    who = ROWS % 12
+    columns = {"subject": who, "site": ROWS % 5, **visits(who, slips)}
+    chosen = [{"shuffle": True}, {"shuffle": False}, {"test": columns}, {"folds": 3}]
+    for options in [{}, *chosen, {"groups": "site"}, {"folds": "site"}]:
+        data = load(columns, **options)
+        assert "subject" not in data.features and "left out 'subject'" in data.notes[0]
+        assert_array_equal(data.encode({name: columns[name] for name in data.features}), data.X)
+    for options in [{"nominal": "subject"}, {"numeric": "subject"}]:
+        data = load(columns, **options)
+        assert "subject" in data.features and share_a_fold(data, who)
+
+
+def test_rows_to_predict_need_no_id_of_a_small_study(run):
+    rows = [[n % 12, n % 2 + n / 1000, "pq"[n % 2]] for n in range(120)]
+    write(text_of([["subject", "x", "y_arm"], *rows]))
+    assert run("a.csv", "--predict", write("x\n0.1\n1.1\n", "b.csv")).out.split() == [
+        "y_arm",
+        *"pq",
+    ]
+
+
+@pytest.mark.parametrize("options", [{}, {"shuffle": True}, {"drop": "pupil"}])
+def test_a_school_subject_stays_a_feature_beside_its_pupils(options):
+    pupil, subject = np.divmod(np.arange(50 * 8), 8)
+    columns = mixed({"subject_id": subject, "pupil": pupil, **visits(pupil, slips=0)})
+    assert "subject_id" in load(columns, **options).features
+    del columns["pupil"]
+    assert "subject_id" not in load(columns).features
+
+
+def test_the_search_is_made_once_and_only_if_it_is_needed(monkeypatch):
+    made = []
+    start = subjects.Search.__init__
+    monkeypatch.setattr(subjects.Search, "__init__", lambda *own: made.append(start(*own)))
+    for name, values, shuffle, searches in [
+        ("subject", 12, None, 1),
+        ("subject", 12, True, 1),
+        ("subject", 40, True, 0),
+        ("mouse_id", 12, True, 0),
+    ]:
+        made.clear()
+        load(sales(name, values, 240)[0], shuffle=shuffle)
+        assert len(made) == searches
+
+
+def test_an_empty_id_in_a_table_of_one_row_is_no_study():
+    assert "id" in load({"id": [None], "x": [1.5], "y_a": ["p"]}).features
+
+
+def test_trials_that_all_the_people_of_a_small_study_take_are_no_copies():
+    who, trial = np.divmod(np.arange(12 * 16), 16)
+    columns = {"subject": who, "size": trial // 4, "tone": trial % 4, "y_a": trial % 3}
+    assert "groups by subject" in load(mixed(columns)).folding.how
+
+
+def on_known_ones(data):
+    return [note for note in data.notes if "scores are for known ones" in note]
+
+
+@pytest.mark.parametrize(
+    ("name", "who", "spelled"),
+    [
+        ("mouse_id", ROWS % 12, int),
+        ("patient_id", np.minimum(ROWS % 6, 4), int),
+        ("subject", ROWS % 8, "ABCDEFGH".__getitem__),
+        ("meal_id", np.where(ROWS < 100, 40, ROWS % 40), int),
+    ],
+    ids=["mice", "unequal rows", "letters", "a common value"],
+)
+def test_an_id_that_makes_no_folds_but_gives_a_label_away_gets_a_note(name, who, spelled):
+    def table(header, slips):
+        return mixed({header: np.array(list(map(spelled, who))), **visits(who, slips)})
+
+    data = load(table(name, slips=0.03))
+    (note,) = on_known_ones(data)
+    assert f"groups={name!r} scores new ones" in note
+    assert data.folding.how == SHUFFLED and name in data.features
+    assert not load(table(name, slips=0.2)).notes
+    assert not load(table(name, slips=0.03), drop=name).notes
+    assert not load(table(name, slips=0.03), groups=name).notes
+    assert not load(table("store_id", slips=0.03)).notes
+
+
+def test_the_note_on_known_ones_goes_by_whether_the_folds_part_them():
+    meal, person = ROWS % 20, ROWS // 20
+    columns = {"meal_id": meal, "y_b": meal % 2, **visits(person, slips=0)}
+    assert not on_known_ones(load(columns))
+    data = load(columns | {"id": person})
+    assert "by id" in data.folding.how and "'meal_id'" in on_known_ones(data)[0]
+
+    cage = ROWS % 10  # the folds keep each whole, since they go by the same groups
+    data = load({"subject": cage, "cage_id": cage, **visits(cage, slips=0)})
+    assert "cage_id" in data.features and not on_known_ones(data)
+
+
+def test_the_note_on_subjects_offers_to_leave_out_their_feature():
+    offer = "groups='meal_id' scores new ones without that feature"
+    columns, _ = sales("meal_id", 20, 400)
+    data, without = load(columns), load(columns, groups="meal_id")
+    assert offer in data.notes[0]
+    assert repr(without.folds) == repr(data.folds) and list(without.features) == ["a", "b"]
+    assert "that feature" not in str(load(columns, drop="meal_id").notes)
+
+
+def test_a_few_ids_name_people_only_if_all_have_digits():
+    courses = ["art", "drama", "french", "history", "latin", "maths", "music", "physics 2"]
+    data = load(sales("subject", 8, 160, courses.__getitem__)[0])
+    assert data.folding.how == SHUFFLED and "subject" in data.features
+
+
+def test_a_few_named_subjects_come_before_a_panel_that_leaks_much_but_less():
+    many, few = np.divmod(np.arange(60 * 8), 8)
+    columns = mixed({"pupil": many, "subject": few, "y_b": few < 4, **visits(many, 0.03)})
+    assert "groups by subject" in load(columns).folding.how
+    del columns["y_b"]
+    assert "groups by pupil" in load(columns).folding.how  # so it has the sign
 
 
 def test_a_dropped_id_that_cannot_be_read_stops_no_run():
