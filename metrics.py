@@ -1,5 +1,6 @@
 """Evaluation: the three metrics of Section 4.1.2, cross-validation and two significance tests."""
 
+import importlib
 import math
 import time
 from collections.abc import Iterable, Iterator
@@ -12,6 +13,7 @@ from numpy.typing import ArrayLike
 
 from seem import (
     BadRow,
+    arrow_columns,
     as_labels,
     check_predicts,
     check_trainable,
@@ -19,9 +21,9 @@ from seem import (
     column_names,
     distinct_labels,
     how_columns_differ,
+    is_arrow_table,
     labels_match,
     unfitted,
-    without_index,
 )
 from seem_folds import FOLDS, Split, each_fold
 
@@ -168,11 +170,28 @@ def rows_of(table: Any, rows: Array) -> Any:
     """Some rows of a frame, an array or a list, with no label changed in type."""
     if hasattr(table, "iloc"):
         return table.iloc[rows]
-    if hasattr(table, "to_pylist"):  # Arrow's table, or one of its columns
-        return without_index(table).take(rows)
+    if is_arrow_table(table):
+        return _rows_of_arrow(table, rows)
+    if hasattr(table, "to_pylist"):
+        return _cells_of_arrow(table, rows)
     if hasattr(table, "shape"):
         return table[rows]
     return [table[i] for i in rows]
+
+
+def _rows_of_arrow(table: Any, rows: Array) -> Any:
+    """As pyarrow's own table, whatever wraps this one, and without pandas' index."""
+    pyarrow = importlib.import_module("pyarrow")  # the table is made of it, so it is there
+    columns = [_cells_of_arrow(column, rows) for _, column in arrow_columns(table)]
+    return pyarrow.table(columns, column_names(table), metadata=table.schema.metadata)
+
+
+def _cells_of_arrow(column: Any, rows: Array) -> Any:
+    try:
+        return column.take(rows)
+    except NotImplementedError:  # as for string_view, which is the text of polars
+        cells = rows_of(column.to_pylist(), rows)
+        return importlib.import_module("pyarrow").array(cells, column.type)
 
 
 # --------------------------------------------------------------------------------- Significance

@@ -38,6 +38,7 @@ import importlib
 import inspect
 import itertools
 import numbers
+import re
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -1204,6 +1205,7 @@ def _probabilities(log_p: Array, best: Array) -> Array:
 
 ROWS = 4096  # predicted at a time, so that memory does not grow with their number
 LARGEST = 1e100  # in X: its square, summed over any table, still fits in float64
+INDEX_IN_ARROW = re.compile(r"__index_level_\d+__")  # what it calls pandas' unnamed index
 _MAX_PAIRS = 100_000  # of dimensions: each is a classifier, in each fold
 _MAX_CLASSES = 2048  # for the SVM, whose work grows with the classes squared
 _MAX_WEIGHTS = 2**25  # in all the planes of one SVM: 256 MB
@@ -1761,8 +1763,8 @@ def check_predicts(fitted: Any) -> None:
 
 def column_names(table: Any) -> list[Any]:
     """Those of a frame; none for an array or a list."""
-    if is_arrow_table(table):
-        return without_index(table).column_names  # its `columns` are its cells
+    if is_arrow_table(table):  # its `columns` are its cells
+        return [name for name, _ in arrow_columns(table)]
     return list(getattr(table, "columns", []))
 
 
@@ -1770,21 +1772,21 @@ def is_arrow_table(table: Any) -> bool:
     return hasattr(table, "itercolumns")
 
 
-def index_in_arrow(table: Any) -> list[str]:
-    """Arrow keeps a pandas frame's index in columns, and its metadata has their names."""
-    metadata = table.schema.pandas_metadata or {}
-    return [name for name in metadata.get("index_columns", []) if name in table.column_names]
+def arrow_columns(table: Any) -> Iterator[tuple[str, Any]]:
+    """Each one's name and cells, except for those in which Arrow keeps a pandas frame's index."""
+    metadata = table.schema.pandas_metadata or {}  # it is easily lost, as in a join
+    index = metadata.get("index_columns", [])
+    for name, column in zip(table.column_names, table.itercolumns(), strict=True):
+        if name not in index and not INDEX_IN_ARROW.fullmatch(name):
+            yield name, column
 
 
-def without_index(table: Any) -> Any:
-    """An Arrow table without those columns, and any other table as it is."""
-    return table.drop_columns(index_in_arrow(table)) if is_arrow_table(table) else table
-
-
-def _rows_of_arrow(table: Any) -> list[tuple]:
-    """Each cell in its own column's type. NumPy would make them all of one."""
-    columns = [column.to_pylist() for column in without_index(table).itercolumns()]
-    return list(zip(*columns, strict=True))
+def _arrow_as_floats(column: Any) -> Array:
+    """With NaN for a null. Cells that are no numbers stay as they are, for a refusal to name."""
+    try:
+        return np.asarray(column.cast("float64", safe=False))
+    except (ValueError, NotImplementedError):
+        return np.fromiter(column.to_pylist(), object)
 
 
 def how_columns_differ(names: list[Any], wanted: list[Any]) -> str:
@@ -1829,7 +1831,7 @@ def _check_features(table: Any, d: int | None = None) -> Array:
     check_dense("X", table)
     names = column_names(table)
     if is_arrow_table(table):
-        table = np.array(_rows_of_arrow(table), object)
+        table = np.transpose([_arrow_as_floats(column) for _, column in arrow_columns(table)])
     try:
         cells = np.asarray(table)
     except ValueError:
@@ -1874,8 +1876,11 @@ def as_labels(Y: Any, name: str = "Y") -> Array:
     check_dense(name, Y)
     if hasattr(Y, "iter_rows"):  # a polars frame, which NumPy would make all of one type
         Y = list(Y.iter_rows())
-    if is_arrow_table(Y):
-        Y = _rows_of_arrow(Y)
+    if is_arrow_table(Y):  # likewise
+        columns = [column.to_pylist() for _, column in arrow_columns(Y)]
+        Y = list(zip(*columns, strict=True))
+    if hasattr(Y, "to_pylist"):  # one Arrow column, where NumPy would take a null for a category
+        Y = Y.to_pylist()
     if not isinstance(Y, np.ndarray):
         Y = np.array(Y.astype(object) if hasattr(Y, "astype") else Y, object)
         of_one_type = len(set(map(type, Y.flat))) == 1

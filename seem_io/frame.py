@@ -5,16 +5,17 @@ import itertools
 import numbers
 import re
 from collections.abc import Iterator, Mapping, Set, Sized
+from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
 import numpy as np
 from numpy import ndarray as Array
 
-from seem import as_labels, column_names, index_in_arrow, is_arrow_table, is_missing
+from seem import INDEX_IN_ARROW, as_labels, column_names, is_arrow_table, is_missing
 from seem_io.csv_file import CSV_GAPS
 from seem_io.messages import listed
-from seem_io.table import INDEX_IN_ARROW, Table, is_whole, number, told_apart, trim
+from seem_io.table import Table, is_whole, number, told_apart, trim
 
 _CATEGORICAL = re.compile("category|Categorical|Enum|dictionary")  # in pandas, polars and Arrow
 _NULLS_TO_PANDAS = (  # the words that `read_csv` takes for a null
@@ -23,8 +24,11 @@ _NULLS_TO_PANDAS = (  # the words that `read_csv` takes for a null
 )
 
 
+@dataclass(frozen=True)
 class FrameTable(Table):
     """Its columns hold values, which are written out when they are asked for."""
+
+    unread_index: list[str]  # the names of levels whose cells an Arrow table does not hold
 
     usual_gaps = CSV_GAPS
     is_written = False
@@ -95,11 +99,11 @@ class FrameTable(Table):
             return labels
         return [value_of.get(label, label) for label in labels]
 
-    def columns_are(self) -> str:
-        columns = super().columns_are()
-        if not self.index:
-            return columns
-        return f"{columns}; the index has {listed(self.index)}, which reset_index() makes columns"
+    def advice_on_the_index(self) -> str:
+        levels = [*self.index, *self.unread_index]
+        if not levels:
+            return ""
+        return f"; to use {listed(levels)} of pandas' index, call its reset_index() first"
 
     def is_from_pandas(self, name: str) -> bool:
         return hasattr(self.columns[name], "iloc")
@@ -127,15 +131,17 @@ def read_frame(frame: Any) -> FrameTable:
         raise ValueError("give a path, a frame, or a dict of equally long lists") from None
     apart, twins = told_apart([trim(str(name)) for name in names])
     by_name = dict(zip(apart, columns, strict=True))
-    return FrameTable(by_name, np.arange(rows), twins=twins, index=_named_index(frame, apart))
+    index = _named_index(frame, apart)
+    return FrameTable(by_name, np.arange(rows), _unread_index(frame), twins=twins, index=index)
 
 
 def _named_columns(frame: Any) -> list[tuple[Any, Any]]:
     if hasattr(frame, "items"):  # a dict, or pandas' frame
         return list(frame.items())
     if is_arrow_table(frame):  # in which two columns may have one name
-        table = frame.drop_columns(_named_levels_in_arrow(frame))
-        return list(zip(table.column_names, table.itercolumns(), strict=True))
+        levels = _named_levels_in_arrow(frame)
+        columns = zip(frame.column_names, frame.itercolumns(), strict=True)
+        return [(name, cells) for name, cells in columns if name not in levels]
     return [(name, frame[name]) for name in column_names(frame)]
 
 
@@ -165,7 +171,22 @@ def _named_levels(frame: Any) -> list[tuple[Any, Any]]:
 
 def _named_levels_in_arrow(table: Any) -> list[str]:
     """An unnamed one stays a column, and is left out as a file's is."""
-    return list(itertools.filterfalse(INDEX_IN_ARROW.fullmatch, index_in_arrow(table)))
+    others = set(column_names(table))
+    levels = [name for name in table.column_names if name not in others]
+    return list(itertools.filterfalse(INDEX_IN_ARROW.fullmatch, levels))
+
+
+def _unread_index(frame: Any) -> list[str]:
+    """Of a named index of evenly spaced numbers, Arrow keeps only the start, the stop and the step.
+
+    We do not make its cells from those, since they stay as they are when the rows are sorted.
+    """
+    if not is_arrow_table(frame):
+        return []
+    metadata = frame.schema.pandas_metadata or {}
+    levels = metadata.get("index_columns", [])
+    names = [level["name"] for level in levels if isinstance(level, dict)]
+    return list(filter(None, names))
 
 
 def _type_name(column: Any) -> str:

@@ -1,5 +1,6 @@
 """MATLAB files, as the papers' authors distribute them."""
 
+import warnings
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -49,7 +50,9 @@ def read_mat(path: Path) -> MatTable:
     except ImportError:
         raise ValueError("reading a .mat file needs SciPy: pip install scipy") from None
 
-    with path.open("rb") as file:
+    with path.open("rb") as file, warnings.catch_warnings():
+        # SciPy 1.18 warns that it will return another kind of sparse matrix. We take either.
+        warnings.filterwarnings("ignore", ".*spmatrix")
         try:
             mat = loadmat(file)
             is_a_split = "X_train" in mat and "data" not in mat

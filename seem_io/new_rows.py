@@ -91,7 +91,8 @@ class Encoder:
         needed = [*self.known, *targets]
         if absent := [name for name in needed if name not in column_of]:
             or_drop = ", or give them to --drop" if isinstance(source, Path) else ""
-            raise ValueError(f"the columns {listed(absent)} are missing; add them{or_drop}")
+            advice = f"add them{or_drop}{file.table.advice_on_the_index()}"
+            raise ValueError(f"the columns {listed(absent)} are missing; {advice}")
         for name in needed:
             if name not in self.reading.twins:
                 file.table.check_single([column_of[name]])

@@ -6,10 +6,11 @@ import re
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
+from seem import INDEX_IN_ARROW
 from seem_folds import Dealing
 from seem_io.header import Expected
 from seem_io.names import columns_named
-from seem_io.table import INDEX_IN_ARROW, UNNAMED, Table, is_whole, trim
+from seem_io.table import UNNAMED, Table, is_whole, trim
 
 Names = str | Iterable[Any] | None  # "a,b", as on the command line, or a list
 _BY_POSITION = re.compile(r"(?P<end>first|last):(?P<count>\d+)")

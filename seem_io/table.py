@@ -22,7 +22,6 @@ NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
 DIGIT = re.compile(r"\d")
 PADDED = re.compile(r"0\d+")  # a whole number with a leading zero, as codes have
 UNNAMED = re.compile(r"Unnamed: [\d.]+")  # pandas' name, and ours, for a column that has none
-INDEX_IN_ARROW = re.compile(r"__index_level_\d+__")  # what it calls pandas' unnamed index
 MAX_CELLS = 2**30  # in a table: 8 GB as float64
 _RECENT = 1024  # cells whose numbers are kept: words recur, and failing on one is slow
 _CHUNK = 2**15  # cells held as separate strings, which take ten times the room of their text
@@ -155,7 +154,11 @@ class Table:
         return f"row {i + 1} (line {self.lines[i]})" if self.is_written else f"row {i + 1}"
 
     def columns_are(self) -> str:
-        return f"the columns are {listed(self.columns)}"
+        return f"the columns are {listed(self.columns)}{self.advice_on_the_index()}"
+
+    def advice_on_the_index(self) -> str:
+        """The end of a message on a column that is not there."""
+        return ""
 
 
 def is_a_target(name: str) -> bool:

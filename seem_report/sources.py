@@ -13,7 +13,7 @@ import numpy as np
 from numpy import ndarray as Array
 
 from metrics import in_order
-from seem import ROWS, as_labels, blocks, check_predicts, column_names, unfitted, without_index
+from seem import ROWS, as_labels, blocks, check_predicts, column_names, unfitted
 from seem_folds import FOLDS, Folds, Split, class_codes, each_fold, even_folds
 from seem_io.data import Data
 from seem_io.messages import about, counted
@@ -29,7 +29,7 @@ class Source:
     X: Any  # a file's cells, or the caller's array or frame
     Y: Array  # (m, q)
     Y_to_fit: Any  # the same, in the form that a method is given
-    feature_names: list[str]  # one for each column of X
+    feature_names: list[str]  # one for each column that a method gets
     target_names: list[str]
     answer_names: list[Any]  # by which a frame of answers is matched, if Y has names
     folds: Folds
@@ -82,14 +82,15 @@ def _of_a_file(name: str, data: Data) -> Source:
 
 
 def _of_arrays(name: str, X: Any, Y: Any, folds: Any = FOLDS) -> Source:
-    table = without_index(X) if column_names(X) else np.asanyarray(X)
+    table = X if column_names(X) else np.asanyarray(X)
     if isinstance(X, list | tuple) and table.dtype.kind in "SU":
         table = np.array(X, object)  # or numbers that stand beside text would become text
     labels = as_labels(Y).reshape(len(Y), -1)
     m, q = labels.shape
     if len(table.shape) != 2 or len(table) != m:
         raise ValueError(f"X must be a dense table with Y's {m} rows, not {np.shape(X)}")
-    d = table.shape[1]
+    feature_names = _names(X, "x", table.shape[1])
+    d = len(feature_names)  # an Arrow table's shape counts its index too
     if isinstance(folds, numbers.Integral):
         folds = even_folds(Y, folds, seed=0, shuffle=True)
     else:
@@ -101,7 +102,7 @@ def _of_arrays(name: str, X: Any, Y: Any, folds: Any = FOLDS) -> Source:
         X=table,
         Y=labels,
         Y_to_fit=Y if _mixes_numbers(labels) and column_names(Y) else labels,
-        feature_names=_names(X, "x", d),
+        feature_names=feature_names,
         target_names=_names(Y, "y", q),
         answer_names=column_names(Y),
         folds=folds,

@@ -2,10 +2,11 @@
 
 import io
 import pickle
+from decimal import Decimal
 
 import numpy as np
 import pytest
-from helpers import Nearest, dataset, share_a_fold
+from helpers import Nearest, dataset, peak_bytes, share_a_fold
 from numpy.testing import assert_array_equal
 
 from metrics import cross_validate, hamming_score
@@ -24,6 +25,23 @@ def through_parquet(frame):
     return pq.read_table(stream)
 
 
+class Wrapped:
+    """As Hugging Face's tables are. Like the RecordBatch of pyarrow 15, they lack some methods."""
+
+    def __init__(self, frame):
+        self.table = pa.table(frame)
+        self.column_names = self.table.column_names
+        self.itercolumns = self.table.itercolumns
+        self.schema = self.table.schema
+        self.shape = self.table.shape
+
+    def __len__(self):
+        return len(self.table)
+
+    def __getitem__(self, name):
+        return self.table[name]
+
+
 def frames(index, m=90):
     X, Y = dataset(m, d=3, K=(2, 3, 2))
     x = pd.DataFrame({"a": X[:, 0], "b": X[:, 1], "c": X[:, 2] > 0})
@@ -34,7 +52,7 @@ def frames(index, m=90):
     return x, y
 
 
-each_way = pytest.mark.parametrize("convert", [pa.table, pa.record_batch, through_parquet])
+each_way = pytest.mark.parametrize("convert", [pa.table, pa.record_batch, through_parquet, Wrapped])
 each_index = pytest.mark.parametrize("index", ["plain", None, "site"])
 
 
@@ -51,10 +69,11 @@ def test_a_method_answers_as_for_the_frame(convert, index):
     assert_array_equal(cramers_v(convert(y)), cramers_v(y))
 
 
+@each_way
 @each_index
-def test_a_study_scores_as_on_the_frame(index):
+def test_a_study_scores_as_on_the_frame(convert, index):
     x, y = frames(index)
-    X, Y = pa.table(x), pa.table(y)
+    X, Y = convert(x), convert(y)
     assert cross_validate(BR(), X, Y, 3) == cross_validate(BR(), x, y, 3)
     assert cross_validate(BR(), X, Y["q"], 3) == cross_validate(BR(), x, y["q"], 3)
 
@@ -99,7 +118,12 @@ def test_columns_in_another_order_and_cells_that_are_no_numbers_are_refused():
     ):
         with pytest.raises(ValueError, match="in that order"):
             wrong()
-    for cells in ([None] * 90, ["red"] * 90, np.arange(90).astype("datetime64[s]")):
+    for cells in (
+        [None] * 90,
+        ["red"] * 90,
+        [[1.0]] * 90,
+        *map(np.arange(90).astype, ["M8[s]", "m8[s]"]),
+    ):
         with pytest.raises(ValueError, match=r"X\[0, 'b'\]"):
             model.predict(X.set_column(1, "b", pa.array(cells)))
 
@@ -131,9 +155,10 @@ def test_load_takes_a_named_index_for_the_index(convert):
     assert load(table, "last:3", folds="visit").folds[0][1].tolist() == list(range(30))
     with pytest.raises(ValueError, match=r"no column 'visit'.*reset_index\(\)"):
         load(table, "last:3", nominal="visit")
-    with pytest.raises(ValueError, match="no column 'absent'.*'patient', 'visit'$"):
+    with pytest.raises(ValueError, match="no column 'absent'.*'r', 'patient', 'visit'$"):
         load(table, "last:3", drop="absent")  # which takes the index as it is
-    assert load(table.drop_columns(["visit"]), "last:3").target_names == ["p", "q", "r"]
+    without_a_level = pa.table(frame.set_index(["patient", "visit"])).drop_columns(["visit"])
+    assert load(without_a_level, "last:3").target_names == ["p", "q", "r"]
 
 
 def test_new_rows_may_have_a_feature_in_their_index():
@@ -142,3 +167,101 @@ def test_new_rows_may_have_a_feature_in_their_index():
     data = load(x.assign(y_p=y["p"]))
     for new in (x.set_index("a"), pa.table(x.set_index("a"))):
         assert_array_equal(data.encode(new), data.X)
+
+
+def test_floats_do_not_become_objects():
+    x = np.random.default_rng(0).random((20_000, 10))
+    table = pa.table(pd.DataFrame(x))
+    table = table.set_column(0, "0", pa.array(x[:, 0] > 0.5).dictionary_encode())
+    model = BR().fit(x[:100], x[:100, 0] > 0.5)
+    assert peak_bytes(lambda: model.predict(table)) < 2 * x.nbytes
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        pa.array([0, 2**60 + 1, 3]),
+        pa.array([0.5, 0.1, 3], pa.float32()),
+        pa.array([True, False, True]),
+        pa.array(map(Decimal, ["0.50", "1.25", "3"])),
+        pa.array(["0.5", " 1e3", "3"]),
+        pa.array([7, 5, 7]).dictionary_encode(),
+    ],
+    ids=lambda column: str(column.type),
+)
+def test_each_type_of_number_is_read_as_python_reads_it_and_a_null_is_refused(column):
+    class Keeps(BR):
+        def _fit(self, X, Y):
+            self.X = X
+
+    X = Keeps().fit(pa.table({"a": [1, 2, 3], "b": column}), [0, 1, 0]).X
+    assert X[:, 1].tolist() == list(map(float, column.to_pylist()))
+    with_a_null = pa.table({"a": [1, 2, 3], "b": column.take([0, None, 2])})
+    with pytest.raises(ValueError, match=r"X\[1, 'b'\] is missing"):
+        BR().fit(with_a_null, [0, 1, 0])
+
+
+def test_a_null_in_one_column_of_categories_is_missing():
+    selection = pytest.importorskip("sklearn.model_selection")
+    x, y = frames("plain")
+    words = y["q"].astype("category")
+    column = through_parquet(pd.DataFrame({"q": words.mask(words.index == 7)}))["q"]
+    for job in (
+        lambda: BR().fit(x, column),
+        lambda: BR().fit(x, words).score(x, column),
+        lambda: hamming_score(column, words),
+        lambda: hamming_score(words, column),
+        lambda: cross_validate(BR(), x, column, 3),
+        lambda: cross_validate(BR(), x, y, 3, groups=column),
+        lambda: cross_validate(BR(), x, y, selection.GroupKFold(3), groups=column),
+        lambda: compare({"br": BR()}, {"set": (x, column)}),
+    ):
+        with pytest.raises(ValueError, match=r"\[7, 0\] is missing"):
+            job()
+
+
+def test_an_unnamed_index_is_known_without_pandas_metadata():
+    x, y = frames(None)
+    X, Y = (pa.table(own).replace_schema_metadata() for own in (x, y))
+    assert "__index_level_0__" in X.column_names
+    model = BR().fit(X, Y)
+    assert model.feature_names_in_.tolist() == ["a", "b", "c"] and len(model.classes_) == 3
+    assert cross_validate(BR(), X, Y, 3) == cross_validate(BR(), x, y, 3)
+
+
+def test_a_step_of_scikit_learn_sees_the_index_unless_it_is_not_preserved():
+    pipeline = pytest.importorskip("sklearn.pipeline")
+    scaler = pytest.importorskip("sklearn.preprocessing").MinMaxScaler()
+    x, y = frames(None)
+    for preserve, width in [(None, 4), (False, 3)]:
+        X = pa.Table.from_pandas(x, preserve_index=preserve)
+        assert pipeline.make_pipeline(scaler, BR()).fit(X, y)[-1].n_features_in_ == width
+
+
+@pytest.mark.parametrize("kind", ["String", "Categorical"])
+def test_text_labels_from_polars_are_cross_validated(kind):
+    pl = pytest.importorskip("polars")
+    x, y = frames("plain")
+    Y = pa.table(pl.from_pandas(y).cast({"q": getattr(pl, kind)}))
+    assert "string_view" in str(Y["q"].type)
+    assert cross_validate(BR(), x, Y, 3) == cross_validate(BR(), x, y, 3)
+    assert cross_validate(BR(), x, Y["q"], 3) == cross_validate(BR(), x, y["q"], 3)
+
+
+def test_a_refusal_that_names_an_index_of_evenly_spaced_numbers_says_to_reset_it():
+    x, y = frames("plain")
+    frame = x.assign(y_p=y["p"]).rename_axis("day")
+    table = pa.table(frame)
+    assert "day" not in table.column_names
+    encode = load(frame.reset_index(), numeric="day").encode
+    for job in (
+        lambda: load(table, groups="day"),
+        lambda: load(table, drop="day"),
+        lambda: load(table, "day"),
+        lambda: encode(table),
+    ):
+        with pytest.raises(ValueError, match=r"'day' of pandas' index.*reset_index\(\) first"):
+            job()
+    assert len(load(pa.table(frame.reset_index()), groups="day").folds) == 10
+    with pytest.raises(ValueError, match="'y_p'$"):
+        load(pa.table(frame.rename_axis(None)), groups="day")

@@ -73,3 +73,11 @@ def test_a_files_folds_keep_their_rows_when_one_is_left_out():
 def test_a_scaled_file_can_still_be_ranked():
     write_mat(np.array([[0], [0.1], [0.9]]), np.ones((3, 1)), [])
     assert load("a.mat", scale="rank").X.ravel().tolist() == [0, 0.5, 1]
+
+
+def test_sparse_variables_load_without_a_warning():
+    """SciPy 1.18 gives one, and in these tests a warning is an error."""
+    sparse = pytest.importorskip("scipy.sparse").csc_matrix
+    X, Y = np.eye(4), np.array([[1.0], [0], [2], [0]])
+    data = load(write_mat(sparse(X), sparse(Y), []))
+    assert data.X.tolist() == X.tolist() and data.Y.tolist() == Y.tolist()
