@@ -82,15 +82,16 @@ def _of_a_file(name: str, data: Data) -> Source:
 
 
 def _of_arrays(name: str, X: Any, Y: Any, folds: Any = FOLDS) -> Source:
-    table = X if column_names(X) else np.asanyarray(X)
+    names = column_names(X)
+    table = X if names else np.asanyarray(X)
     if isinstance(X, list | tuple) and table.dtype.kind in "SU":
         table = np.array(X, object)  # or numbers that stand beside text would become text
     labels = as_labels(Y).reshape(len(Y), -1)
     m, q = labels.shape
-    if len(table.shape) != 2 or len(table) != m:
-        raise ValueError(f"X must be a dense table with Y's {m} rows, not {np.shape(X)}")
-    feature_names = _names(X, "x", table.shape[1])
-    d = len(feature_names)  # an Arrow table's shape counts its index too
+    shape = (len(X), len(names)) if names else table.shape  # Arrow's own would count its index
+    if len(shape) != 2 or shape[0] != m:
+        raise ValueError(f"X must be a dense table with Y's {m} rows, not {shape}")
+    _, d = shape
     if isinstance(folds, numbers.Integral):
         folds = even_folds(Y, folds, seed=0, shuffle=True)
     else:
@@ -102,7 +103,7 @@ def _of_arrays(name: str, X: Any, Y: Any, folds: Any = FOLDS) -> Source:
         X=table,
         Y=labels,
         Y_to_fit=Y if _mixes_numbers(labels) and column_names(Y) else labels,
-        feature_names=feature_names,
+        feature_names=_names(X, "x", d),
         target_names=_names(Y, "y", q),
         answer_names=column_names(Y),
         folds=folds,

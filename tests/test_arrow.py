@@ -33,7 +33,6 @@ class Wrapped:
         self.column_names = self.table.column_names
         self.itercolumns = self.table.itercolumns
         self.schema = self.table.schema
-        self.shape = self.table.shape
 
     def __len__(self):
         return len(self.table)
