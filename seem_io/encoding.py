@@ -57,7 +57,7 @@ class Encoding:
                 continue
             known = x[~np.isnan(x)]
             for name_in_X, scale in _scales_of(training, name).items():
-                scaled = _scaler(known, training, scale)
+                scaled = _scaler(known, scale, overshoot_of(training, name))
                 mean = scaled(known).mean() if len(known) else 0
                 self.numeric.append(_Numeric(j, scaled, mean))
                 numbers.append(_Column(name_in_X, j))
@@ -100,7 +100,7 @@ def _scales_of(training: Features, name: str) -> dict[str, str]:
     return {name: "rank", f"{name} by range": "range"}
 
 
-def _scaler(known: Array, training: Features, scale: str) -> Callable[[Array], Array]:
+def _scaler(known: Array, scale: str, overshoot: float) -> Callable[[Array], Array]:
     """A function that takes the known values of a feature onto [0, 1], unless its scale is none."""
     if scale == "none":
         return np.asarray
@@ -108,19 +108,16 @@ def _scaler(known: Array, training: Features, scale: str) -> Callable[[Array], A
     if span == 0 or span < min(1, _ROUNDING * abs(known).max()):
         return np.zeros_like  # rounding noise is not stretched to [0, 1]
     if scale == "range":
-        return partial(_by_range, known.min(), span, overshoot=_overshoot(training, scale))
+        return partial(_by_range, known.min(), span, overshoot=overshoot)
     return RankScale(known)
 
 
 def overshoot_of(training: Features, name: str) -> float:
     """How far a new number may lie outside the training range, as a share of that range."""
-    scales = _scales_of(training, name).values()
-    return max(_overshoot(training, scale) for scale in scales)
-
-
-def _overshoot(training: Features, scale: str) -> float:
     of_range = _OVERSHOOT if training.holds_numbers else np.inf
-    return {"range": of_range, "rank": 0, "none": np.inf}[scale]
+    by_scale = {"range": of_range, "rank": 0, "none": np.inf}
+    scales = _scales_of(training, name).values()
+    return max(by_scale[scale] for scale in scales)
 
 
 def _by_range(low: float, span: float, x: Array, overshoot: float = np.inf) -> Array:

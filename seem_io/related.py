@@ -106,7 +106,7 @@ def _groups_by(subjects: Subjects, data: Data) -> _Groups:
 
 
 def notes_on_parted_ids(data: Data, search: Search) -> Iterator[str]:
-    """On the default folds. Twelve mice make none, since they could be twelve warehouses."""
+    """For the default folds, which part twelve mice, since those could be twelve warehouses."""
     fold_of = _fold_of(data.folding, len(data.labels))
     for an_id in search.leaking_ids():
         is_parted = _tested_and_trained_on(an_id.of_row, fold_of) > 0

@@ -70,7 +70,7 @@ class _Candidate(NamedTuple):
     kappa: float  # of the target that its rows share most, among those that vary enough
     shares_a_label: bool  # even a rare one
     an_id: Id | None  # what it is, if it is named as an ID
-    has_few_values: bool  # which only a small study's named ID may
+    has_few_values: bool  # which only a person's or a thing's ID may
 
 
 class Search:
@@ -121,7 +121,7 @@ class Search:
 
         # The day of the year keys a panel too.
         yield from self._confirmed(self._by_panel(_SHARED), sign_is_weak=True)
-        # Such an ID may only number each person's trials, or a school's subjects.
+        # An ID whose rows share no label may only number each person's trials.
         yield from self._confirmed(self._by_name(is_strong=False), sign_is_weak=True)
         # Users drop their schools, but also the column that they cut their targets from.
         yield from self._confirmed(self._by_fixed_targets(), sign_is_weak=True)
