@@ -186,14 +186,31 @@ def test_the_readme_shows_what_the_first_command_prints(run):
     assert shown_lines == printed_lines[: len(shown_lines)]  # all but the seconds
 
 
-def test_the_readmes_recipe_for_the_file_alone_predicts_a_row_as_it_was_encoded(capsys):
+def test_the_readmes_recipe_for_the_file_alone_reads_numbers_or_raises(capsys):
     pytest.importorskip("pandas")
     shutil.copytree(ROOT / "data", "data")
     section = (ROOT / "README.md").read_text("utf-8").split("## With `seem.py` alone")[1]
+    code = re.search(r"```python\n(.*?)```", section, re.S)[1]
     names = {}
-    exec(re.search(r"```python\n(.*?)```", section, re.S)[1], names)
-    assert (names["row"] == names["X"].tail(1)).all(axis=None)
+    exec(code, names)
     assert "'White'" in capsys.readouterr().out
+    form = names["form"]
+    to_predict = code[code.index("row = ") :]
+
+    def row_of(form):
+        names["form"] = form
+        exec(to_predict, names)
+        return names["row"].to_numpy().tolist()
+
+    as_in_training = names["X"].tail(1).to_numpy().tolist()
+    assert row_of(form) == as_in_training
+    assert row_of({name: str(cell) for name, cell in form.items()}) == as_in_training
+    assert 39.5 in row_of(form | {"age": "39.5"})[0]
+    for age in (None, "", "old"):
+        with pytest.raises(ValueError, match="age|convert"):
+            row_of(form | {"age": age})
+    with pytest.raises(KeyError, match="age"):
+        row_of({name: cell for name, cell in form.items() if name != "age"})
 
 
 def test_the_readme_gives_the_scores_on_the_cross(run):
