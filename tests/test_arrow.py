@@ -172,6 +172,7 @@ def test_floats_do_not_become_objects():
     x = np.random.default_rng(0).random((20_000, 10))
     table = pa.table(pd.DataFrame(x))
     table = table.set_column(0, "0", pa.array(x[:, 0] > 0.5).dictionary_encode())
+    table = table.set_column(1, "1", pa.array(2**60 + np.arange(len(x))))
     model = BR().fit(x[:100], x[:100, 0] > 0.5)
     assert peak_bytes(lambda: model.predict(table)) < 2 * x.nbytes
 

@@ -256,13 +256,15 @@ def test_the_search_is_made_once_and_only_if_it_is_needed(monkeypatch):
 
 
 def test_an_empty_id_in_a_table_of_one_row_is_no_study():
-    assert "id" in load({"id": [None], "x": [1.5], "y_a": ["p"]}).features
+    assert "id" in load(write("id,x,y_a\n,1.5,p\n")).features
 
 
 def test_trials_that_all_the_people_of_a_small_study_take_are_no_copies():
     who, trial = np.divmod(np.arange(12 * 16), 16)
-    columns = {"subject": who, "size": trial // 4, "tone": trial % 4, "y_a": trial % 3}
+    columns = {"subject": who, "size": trial, "tone": trial * 7 % 16, "y_a": trial % 3}
     assert "groups by subject" in load(mixed(columns)).folding.how
+    del columns["subject"]
+    assert "copies" in load(mixed(columns)).folding.how
 
 
 def on_known_ones(data):
@@ -322,10 +324,9 @@ def test_a_few_ids_name_people_only_if_all_have_digits():
 
 def test_a_few_named_subjects_come_before_a_panel_that_leaks_much_but_less():
     many, few = np.divmod(np.arange(60 * 8), 8)
-    columns = mixed({"pupil": many, "subject": few, "y_b": few < 4, **visits(many, 0.03)})
-    assert "groups by subject" in load(columns).folding.how
-    del columns["y_b"]
-    assert "groups by pupil" in load(columns).folding.how  # so it has the sign
+    columns = {"pupil": many, "subject": few} | visits(many, 0.03) | drifting(len(few))
+    assert "runs of whole groups by pupil" in load(columns).folding.how
+    assert "groups by subject" in load(columns | {"y_b": few < 4}).folding.how
 
 
 def test_a_dropped_id_that_cannot_be_read_stops_no_run():
