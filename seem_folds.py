@@ -178,8 +178,8 @@ def each_fold(
     rows_of_X = len(X) if isinstance(X, Sized) else "no"
     if rows_of_X != m:
         raise ValueError(f"X has {rows_of_X} rows, but Y has {m}")
-    if groups is not None:
-        distinct_labels("groups", as_labels(groups, "groups"), [])  # none may be missing
+    if hasattr(groups, "to_pylist"):  # a splitter would take Arrow's null for one of the groups
+        distinct_labels("groups", as_labels(groups, "groups"), [])
     are_pairs = isinstance(folds, Iterable)
     if not are_pairs and not hasattr(folds, "split"):
         folds = even_folds(Y, folds, seed, shuffle, groups).pairs
@@ -214,6 +214,7 @@ def even_folds(Y: Any, count: Any, seed: int, shuffle: bool, groups: Any = None)
     values = as_labels(groups, "groups")
     if values.size != m:
         raise ValueError(f"groups must have a value for each of {m} rows, not {values.shape}")
+    distinct_labels("groups", values, [])
     return folds_of_groups(labels, count, seed, dealing, codes_of(values.ravel().tolist()))
 
 

@@ -116,9 +116,16 @@ class FrameTable(Table):
         return sorted(set(_NULLS_TO_PANDAS) - written)
 
 
-def as_columns(rows: Any) -> Any:
-    """A dict that has a single value, such as {"age": 30}, is one row. Others stay as they are."""
-    if not isinstance(rows, Mapping) or all(map(_has_several_values, rows.values())):
+def as_columns(rows: Any, features: list[str]) -> Any:
+    """One row, such as {"age": 30}, as a dict of columns. Other rows stay as they are.
+
+    Beside its features, a row may have a list, such as the tags in a JSON body.
+    """
+    if not isinstance(rows, Mapping):
+        return rows
+    are_all_lists = all(map(_has_several_values, rows.values()))
+    a_feature_is_a_list = any(map(_has_several_values, map(rows.get, features)))
+    if are_all_lists or a_feature_is_a_list:
         return rows
     return {name: [cell] for name, cell in rows.items()}
 

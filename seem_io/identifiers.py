@@ -11,7 +11,7 @@ be of three kinds:
 
 An ID with few values, or with one that is common, is categories and names no subjects: twelve mice
 look like twelve warehouses. But a small study numbers its people, so a person's ID with few values
-still names subjects if they all have digits. It is left out if no other column names them better.
+still names subjects if they all have digits. `subjects` says whether it is then left out.
 """
 
 import enum
@@ -40,6 +40,7 @@ _A_PERSON = re.compile(
        ( id | no | nr | nbr | num | number | name | code )?""",
     re.VERBOSE,
 )
+_A_PUPIL = re.compile("(student|pupil)(id|no|nr|nbr|num|number|name|code)?")
 _A_KIND = re.compile(
     """category | type | status | product | item | sku | brand | store | shop | outlet
        | department | region | country | state | city""",
@@ -58,7 +59,7 @@ class Id(enum.Enum):
 
     OF_A_KIND = enum.auto()  # in X
     IN_DOUBT = enum.auto()  # in X: a person's or a thing's, but with few values or a common one
-    OF_A_SMALL_STUDY = enum.auto()  # left out if it is the first answer in the search for subjects
+    OF_A_SMALL_STUDY = enum.auto()  # left out, if the search for subjects agrees
     TO_LEARN_FROM = enum.auto()  # in X: a thing's, with many rows to a value
     TO_LEAVE_OUT = enum.auto()
 
@@ -93,8 +94,7 @@ def named_id(file: Columns, name: str) -> Id | None:
 
 def _id_of(header: str) -> _IdOf | None:
     """customerId, id_cliente and "Employee No." are IDs, but not paid, customers or id_02."""
-    spaced = _BEFORE_A_CAPITAL.sub(" ", header)
-    words = _WORD.findall(spaced.lower())
+    words = _words(header)
     if not words or any(map(str.isdigit, header)):
         return None
     if _A_PERSON.fullmatch("".join(words)):
@@ -107,6 +107,17 @@ def _id_of(header: str) -> _IdOf | None:
     if _A_PERSON.fullmatch(thing):
         return _IdOf.A_PERSON
     return _IdOf.A_KIND if _A_KIND.fullmatch(thing) else _IdOf.ANOTHER_THING
+
+
+def names_people(header: str) -> bool:
+    """As a person's ID does, and a column such as student_id or pupil."""
+    letters = "".join(_words(header))
+    return _id_of(header) is _IdOf.A_PERSON or bool(_A_PUPIL.fullmatch(letters))
+
+
+def _words(header: str) -> list[str]:
+    spaced = _BEFORE_A_CAPITAL.sub(" ", header)
+    return _WORD.findall(spaced.lower())
 
 
 def _are_bare_and_whole(numbers: Numbers, file: Columns, name: str) -> bool:

@@ -125,7 +125,7 @@ def _only_word_among_numbers(classes: list[str], blank: str | None) -> str | Non
     written = set(classes) - {blank}
     numbers = set(filter(NUMBER.fullmatch, written))
     others = written - numbers
-    if len(others) != 1 or len(numbers) < 2:
+    if len(others) != 1 or not numbers:
         return None
     (other,) = others
     return None if DIGIT.search(other) else other

@@ -72,7 +72,7 @@ class Encoder:
 
         Any note comes as a warning.
         """
-        source = as_source(as_columns(rows))
+        source = as_source(as_columns(rows, self.names))
         with about(source, "the new rows") as name:
             file, column_of = self.open(source, targets=[])
             cells = self.cells(file, column_of)

@@ -25,8 +25,8 @@ _FOR_NEW_SUBJECTS = (
     "and --groups names another column"
 )
 _FOR_KNOWN_ONES = (
-    "the rows of each {0!r} give a label away, and the folds part them, so the scores are for "
-    "known ones; --groups {0!r} scores new ones"
+    "the rows of each {!r} give a label away, and the folds part them, so the scores are for "
+    "known ones; {} scores new ones"
 )
 _OTHER_FOLDS = "--groups, --no-shuffle and --shuffle make others"
 _RUNS_PER_FOLD = 5  # with fewer, a file that is merely sorted by class loses whole classes
@@ -60,8 +60,8 @@ def folds_for_related_rows(data: Data, search: Search, options: Options) -> tupl
 def _groups_of_related_rows(data: Data, search: Search, plain_folds: Folds) -> _Groups:
     """Subjects come first, unless their sign is weak.
 
-    Then runs that cannot be made of whole subjects come before them. So do copies, except in a
-    small study: its people all take the same trials, which look like copies without the ID.
+    Then runs that cannot be made of whole subjects come before them. So do copies, unless they
+    are the trials of a small study.
     """
     found = search.best_first()
     subjects = next(found, None)
@@ -75,8 +75,7 @@ def _groups_of_related_rows(data: Data, search: Search, plain_folds: Folds) -> _
     while are_in_order and subjects and not subjects.lie_together:
         subjects = next(found, None)
 
-    is_a_small_study = subjects is not None and subjects.are_few
-    if copies and not is_a_small_study:
+    if copies and not _are_trials(fingerprints, subjects):
         of_row = codes_of(fingerprints.tolist())
         groups = _Groups(of_row, "groups of equal rows, since many are copies")
         runs_of = "rows with their copies"
@@ -96,13 +95,30 @@ def _groups_of_related_rows(data: Data, search: Search, plain_folds: Folds) -> _
     return _Groups(run_of, how, groups.advice)
 
 
+def _are_trials(fingerprints: Array, subjects: Subjects | None) -> bool:
+    """Whether a few people take the same trials, which look like copies once their ID is left out.
+
+    The table then has no more distinct rows than one person has.
+    """
+    if subjects is None or not subjects.are_few:
+        return False
+    most_rows_of_one = np.bincount(subjects.of_row).max()
+    return bool(len(np.unique(fingerprints)) <= most_rows_of_one)
+
+
 def _groups_by(subjects: Subjects, data: Data) -> _Groups:
     name = subjects.column
     how = f"groups by {quoted_if_odd(name)}, which seems to name subjects"
     advice = _FOR_NEW_SUBJECTS
     if name in data.features:  # where it can only mislead about a new subject
-        advice += f"; --groups {name!r} scores new ones without that feature"
+        advice += f"; {_groups_option(subjects)} scores new ones without that feature"
     return _Groups(subjects.of_row, how, advice)
+
+
+def _groups_option(subjects: Subjects) -> str:
+    """For a note. Unlike the default folds, that option takes no gaps."""
+    option = f"--groups {subjects.column!r}"
+    return f"{option}, once you fill its gaps," if subjects.has_gaps else option
 
 
 def notes_on_parted_ids(data: Data, search: Search) -> Iterator[str]:
@@ -111,7 +127,7 @@ def notes_on_parted_ids(data: Data, search: Search) -> Iterator[str]:
     for an_id in search.leaking_ids():
         is_parted = _tested_and_trained_on(an_id.of_row, fold_of) > 0
         if is_parted and an_id.column in data.features:
-            yield _FOR_KNOWN_ONES.format(an_id.column)
+            yield _FOR_KNOWN_ONES.format(an_id.column, _groups_option(an_id))
 
 
 def notes_on_folds(data: Data) -> Iterator[str]:

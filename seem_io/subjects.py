@@ -27,7 +27,14 @@ from numpy import ndarray as Array
 from seem import codes_of
 from seem_folds import class_codes
 from seem_io.columns import Columns, Spelling, canonical
-from seem_io.identifiers import FEWEST_SUBJECTS, IDS_OF_SUBJECTS, LARGEST_SUBJECT, Id, named_id
+from seem_io.identifiers import (
+    FEWEST_SUBJECTS,
+    IDS_OF_SUBJECTS,
+    LARGEST_SUBJECT,
+    Id,
+    named_id,
+    names_people,
+)
 from seem_io.numeric import numbers_unless_categories
 from seem_io.table import trim
 
@@ -53,6 +60,7 @@ class Subjects(NamedTuple):
     of_row: Array  # numbered as first seen
     sign_is_weak: bool
     are_few: bool  # as in a small study
+    has_gaps: bool
 
     @property
     def lie_together(self) -> bool:
@@ -102,7 +110,14 @@ class Search:
         highest_kappa_first = sorted(self.candidates, key=lambda own: -own.kappa)
         self.likeliest = highest_kappa_first[:_MOST_COMPARED]
 
-    def finds_first(self, name: str) -> bool:
+    def finds_a_small_study(self, name: str) -> bool:
+        """Whether this ID of a few people is the first answer, and no column names many people.
+
+        Beside many pupils, subject_id numbers their courses, however little the pupils differ.
+        """
+        with_many_values = [own.name for own in self.candidates if not own.has_few_values]
+        if any(map(names_people, with_many_values)):
+            return False
         first = next(self.best_first(), None)
         return first is not None and first.column == name
 
@@ -252,8 +267,14 @@ class Search:
             codes = _codes_as_written(self.file, name)
             sizes = _sizes(codes)
             if len(sizes) and sizes.mean() >= _ROWS_PER_SUBJECT:  # which a sample shows roughly
-                of_row = _subject_of_each_row(self.file, name, codes == _GAP)
-                yield Subjects(name, of_row, sign_is_weak, are_few=candidate.has_few_values)
+                is_gap = codes == _GAP
+                yield Subjects(
+                    column=name,
+                    of_row=_subject_of_each_row(self.file, name, is_gap),
+                    sign_is_weak=sign_is_weak,
+                    are_few=candidate.has_few_values,
+                    has_gaps=bool(is_gap.any()),
+                )
 
     def _pairs(self, j: int) -> Array:
         """(2, pairs): random pairs of the sample's rows that are equal in column j, and no gaps."""

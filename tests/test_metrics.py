@@ -181,3 +181,14 @@ def test_a_pipeline_without_a_predictor_is_told_what_it_lacks():
             ValueError, match="Pipeline has no predict.*classifier as its last step"
         ):
             job()
+
+
+def test_a_splitter_gets_groups_of_any_kind():
+    class Halves:
+        def split(self, X, Y, groups):
+            is_early = np.array([site == 0 for site, _ in groups])
+            yield is_early, ~is_early
+
+    X, Y = dataset()
+    groups = np.fromiter(((i % 2, i % 5) for i in range(len(X))), object)
+    assert len(metrics.cross_validate(SEEM(), X, Y, Halves(), groups=groups)["exact_match"]) == 1

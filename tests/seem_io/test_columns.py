@@ -51,7 +51,7 @@ def test_missing_replaces_the_usual_words(run):
     + [(".5", "5e-1", True, False), ("1", "+1", True, False), ("007", "7", False, False)],
 )
 def test_one_value_in_two_spellings(a, b, merged, if_nominal):
-    write(table_of(lambda i: ["c", [a, b, "2"][i % 3]], 9))
+    write(table_of(lambda i: ["c", [a, b, "2nd"][i % 3]], 9))
     data = load("a.csv")
     assert len(set(data.Y[:, 0])) == 3 - merged
     assert len(data.notes) == 1 and repr(a) in data.notes[0] and repr(b) in data.notes[0]

@@ -95,8 +95,8 @@ def test_no_row_in_memory_is_skipped_or_shifted():
 @pytest.mark.parametrize(
     ("rows", "words"),
     [
-        ({"size": [1, 2], "city": "東京"}, "'size' holds several values"),
-        ({"size": 1, "city": iter(["東京"])}, "'city' holds several values"),
+        ({"size": [1, 2], "city": "東京"}, "equally long lists"),
+        ({"size": 1, "city": iter(["東京"])}, "equally long lists"),
         ({"size": 1}, "'city' are missing"),
         ({"size": {0: 1}, "city": {0: "東京"}}, "equally long lists"),
         ({"size": [1, 2], "city": ["東京"]}, "equally long lists"),

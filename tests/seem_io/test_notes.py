@@ -244,16 +244,16 @@ def with_labels(labels):
 
 
 @pytest.mark.parametrize("word", [".", "-", "NULL", "not asked"])
-@pytest.mark.parametrize("numbers", [[1, 2, 3], [0, 1], [-0.5, 0, 0.5]], ids=str)
+@pytest.mark.parametrize("numbers", [[1, 2, 3], [0, 1], [-0.5, 0, 0.5], [0]], ids=str)
 def test_one_word_among_numbered_labels_gets_a_note_that_offers_missing(numbers, word):
-    path = with_labels([word, word, *numbers * 15])
+    path = with_labels([word, word, *numbers * 20])
     (note,) = load(path).notes
     assert f"{word!r} in 'y_a' as a class" in note and "--missing" in note
     assert sorted(set(load(path, missing=word).Y.ravel())) == list(map(str, numbers))
     assert not load(path, nominal="y_a").notes
 
 
-@pytest.mark.parametrize("classes", [[0, 1, "3+"], [1, 2, "a", "b"], [1, "other"], [1, 2, ""]])
+@pytest.mark.parametrize("classes", [[0, 1, "3+"], [1, 2, "a", "b"], ["other"], [1, 2, ""]])
 def test_other_mixed_labels_get_no_such_note(classes):
     assert "--missing" not in str(load(with_labels(classes * 9), blank="none").notes)
 

@@ -240,6 +240,31 @@ def test_a_school_subject_stays_a_feature_beside_its_pupils(options):
     assert "subject_id" not in load(columns).features
 
 
+@pytest.mark.parametrize("other", ["student_id", "Pupil", "user_id", "trial_id", "pupil_size"])
+def test_courses_stay_a_feature_beside_many_people_who_differ_less_than_they_do(other):
+    many, course = np.divmod(np.arange(60 * 8), 8)
+    columns = mixed({"subject_id": course, other: many, **visits(course, slips=0.05)})
+    for options in [{}, {"groups": other}, {"shuffle": True}]:
+        is_a_feature = "subject_id" in load(columns, **options).features
+        assert is_a_feature == (other not in ("trial_id", "pupil_size"))
+
+
+@pytest.mark.parametrize("drop", [None, "user_id"])
+def test_copies_that_a_few_clerks_entered_share_a_fold(drop):
+    record = np.arange(450) % 150
+    columns = {name: x[record] for name, x in visits(np.arange(150)).items()}
+    clerk = np.random.default_rng(4).integers(8, size=450)
+    assert share_a_fold(load(columns | {"user_id": clerk}, drop=drop), record)
+
+
+@pytest.mark.parametrize(("name", "values"), [("mouse_id", 12), ("meal_id", 20)])
+def test_a_note_that_offers_groups_says_if_gaps_must_be_filled(name, values):
+    columns, _ = sales(name, values, 600)
+    columns[name][5] = None
+    (note,) = load(columns).notes
+    assert f"groups={name!r}, once you fill its gaps, scores new ones" in note
+
+
 def test_the_search_is_made_once_and_only_if_it_is_needed(monkeypatch):
     made = []
     start = subjects.Search.__init__
