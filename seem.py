@@ -1831,7 +1831,8 @@ def _check_features(table: Any, d: int | None = None) -> Array:
     check_dense("X", table)
     names = column_names(table)
     if is_arrow_table(table):
-        table = np.transpose([_arrow_as_floats(column) for _, column in arrow_columns(table)])
+        columns = [_arrow_as_floats(column) for _, column in arrow_columns(table)]
+        table = np.transpose(columns)
     try:
         cells = np.asarray(table)
     except ValueError:

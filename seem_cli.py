@@ -144,7 +144,7 @@ def _add_the_files_options(add: Callable) -> None:
     add("--missing", metavar="LIST", help="the cells that mean a gap, in place of ?, NA and so on")
     add("--blank", metavar="WORD", help="read a missing label as this class, and keep its row")
     add("--labelled-only", action="store_true", help="leave out every row that lacks a label")
-    add("--scale", choices=SCALES, help="of numbers (default: range; both if cells lie far out)")
+    add("--scale", choices=SCALES, help="of numbers (default: range; far-out ones by rank too)")
     add("--encoding", default="utf-8", help="of the text files (default: utf-8)")
 
 

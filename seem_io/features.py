@@ -91,11 +91,11 @@ def _add(to: Features, file: Columns, name: str, scale: str | None, search: Lazy
     """Add a feature, unless it is left out. The result is its width in X."""
     has_a_given_type = name in file.numeric or file.is_said_to_be_nominal(name)
     an_id = None if has_a_given_type else named_id(file, name)
-    numbers_people = an_id is Id.OF_A_SMALL_STUDY and search().finds_a_small_study(name)
+    is_a_small_study = an_id is Id.OF_A_SMALL_STUDY and search().finds_a_small_study(name)
     if an_id is None:
         if numbers := numbers_unless_categories(file, name):
             return _add_numbers(to, file, name, numbers, scale)
-    elif an_id is Id.TO_LEAVE_OUT or numbers_people:
+    elif an_id is Id.TO_LEAVE_OUT or is_a_small_study:
         file.table.notes.add(_NAMES_ROWS, repr(name))
         return 0
     return _add_categories(to, file, name)

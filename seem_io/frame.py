@@ -178,8 +178,8 @@ def _named_levels(frame: Any) -> list[tuple[Any, Any]]:
 
 def _named_levels_in_arrow(table: Any) -> list[str]:
     """An unnamed one stays a column, and is left out as a file's is."""
-    others = set(column_names(table))
-    levels = [name for name in table.column_names if name not in others]
+    without_the_index = set(column_names(table))
+    levels = [name for name in table.column_names if name not in without_the_index]
     return list(itertools.filterfalse(INDEX_IN_ARROW.fullmatch, levels))
 
 

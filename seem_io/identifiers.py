@@ -33,14 +33,15 @@ _ROWS_TO_LEARN_FROM = 20  # to a value, on average: with fewer, new rows seldom 
 _BEFORE_A_CAPITAL = re.compile("(?<![A-Z])(?=[A-Z])|(?=[A-Z][a-z])")  # customer|Id, ID|Number
 _WORD = re.compile(r"[^\W\d_]+")
 _ID_WORDS = "id", "identifier"
+_AFTER_A_PERSON = "id|no|nr|nbr|num|number|name|code"
 _A_PERSON = re.compile(
-    """id | identifier |
+    f"""id | identifier |
        ( subject | subj | patient | participant | person | individual | respondent
        | user | customer | client | employee )
-       ( id | no | nr | nbr | num | number | name | code )?""",
+       ( {_AFTER_A_PERSON} )?""",
     re.VERBOSE,
 )
-_A_PUPIL = re.compile("(student|pupil)(id|no|nr|nbr|num|number|name|code)?")
+_A_PUPIL = re.compile(f"(student|pupil)({_AFTER_A_PERSON})?")
 _A_KIND = re.compile(
     """category | type | status | product | item | sku | brand | store | shop | outlet
        | department | region | country | state | city""",

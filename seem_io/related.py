@@ -124,9 +124,9 @@ def _groups_option(subjects: Subjects) -> str:
 def notes_on_parted_ids(data: Data, search: Search) -> Iterator[str]:
     """For the default folds, which part twelve mice, since those could be twelve warehouses."""
     fold_of = _fold_of(data.folding, len(data.labels))
-    for an_id in search.leaking_ids():
+    for an_id in search.leaking_ids(data.features):
         is_parted = _tested_and_trained_on(an_id.of_row, fold_of) > 0
-        if is_parted and an_id.column in data.features:
+        if is_parted:
             yield _FOR_KNOWN_ONES.format(an_id.column, _groups_option(an_id))
 
 

@@ -17,7 +17,7 @@ Two rows of one subject agree in some columns. Cohen's kappa says how far beyond
 """
 
 import itertools
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -52,7 +52,7 @@ _NEARLY_ALWAYS = 0.9  # a column that agrees so often by chance is no evidence f
 _MOST_COMPARED = 100  # candidates, with every column: that takes less time than reading the table
 _MOST_PAIRS = 2000  # of rows: they give a kappa near 1 to about 0.005
 _ROWS_PER_ROOT = 45  # of a table's rows, in the sample: subjects then leave 300 pairs or more in it
-_NOT_OF_A_KIND = *IDS_OF_SUBJECTS, Id.IN_DOUBT
+_OF_PEOPLE_OR_THINGS = *IDS_OF_SUBJECTS, Id.IN_DOUBT
 
 
 class Subjects(NamedTuple):
@@ -121,10 +121,10 @@ class Search:
         first = next(self.best_first(), None)
         return first is not None and first.column == name
 
-    def leaking_ids(self) -> Iterator[Subjects]:
-        """The IDs of people and things whose rows give a label away, even those in doubt."""
-        ids = [own for own in self.recurring if own.an_id in _NOT_OF_A_KIND]
-        leaking = [own for own in ids if own.kappa >= _LEAKING]
+    def leaking_ids(self, features: Collection[str]) -> Iterator[Subjects]:
+        """The features that are IDs of people or things, and whose rows give a label away."""
+        ids = [own for own in self.recurring if own.an_id in _OF_PEOPLE_OR_THINGS]
+        leaking = [own for own in ids if own.name in features and own.kappa >= _LEAKING]
         return self._confirmed(leaking, sign_is_weak=True)
 
     # ------------------------------------------------------------------------- The three signs
@@ -235,7 +235,7 @@ class Search:
             has_few_values = len(sizes) < FEWEST_SUBJECTS
             is_a_category = has_few_values or largest > LARGEST_SUBJECT
             an_id = _id_if_readable(self.file, name)
-            if is_a_category and an_id not in _NOT_OF_A_KIND:
+            if is_a_category and an_id not in _OF_PEOPLE_OR_THINGS:
                 continue
 
             agreement = _agreement(Y, self._pairs(j))
